@@ -1,0 +1,1 @@
+"""The shared types and the plumbing. Imports nothing else of ours."""

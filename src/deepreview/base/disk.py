@@ -1,0 +1,54 @@
+"""Writing files: whole or not at all, and never through a link that a change could have planted."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from deepreview.base.problems import UsageError
+
+HOME_FOLDER = ".deep-review"
+_GENERATED_AT_HOME = ("entropy-log.jsonl", "recurring-findings.json", ".*.tmp")
+
+
+def write_atomically(path: Path | str, content: str | bytes) -> None:
+    folder, name = os.path.split(path)
+    scratch = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(scratch, "xb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+        os.replace(scratch, path)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(scratch)
+        raise
+
+
+def project_folder(root: Path, relative: str) -> Path:
+    """Make a folder in the project, refusing a symlink at any step."""
+    folder = root
+    for name in relative.split("/"):
+        folder /= name
+        if folder.is_symlink():
+            raise UsageError(f"{folder.relative_to(root)} is a symlink, and nothing is written through one. Remove it.")
+        folder.mkdir(exist_ok=True)
+    return folder
+
+
+def generated_folder(root: Path, relative: str) -> Path:
+    """Make a folder in the project whose whole content git ignores."""
+    folder = project_folder(root, relative)
+    if not os.path.lexists(folder / ".gitignore"):
+        write_atomically(folder / ".gitignore", "*\n")
+    return folder
+
+
+def generated_file(root: Path, name: str) -> Path:
+    """The place of a generated file that lies beside the team's own files in `.deep-review/`."""
+    assert name in _GENERATED_AT_HOME
+    folder = project_folder(root, HOME_FOLDER)
+    if (folder / name).is_symlink():
+        raise UsageError(f"{HOME_FOLDER}/{name} is a symlink, and nothing is written through one. Remove it.")
+    if not os.path.lexists(folder / ".gitignore"):
+        lines = (f"/{pattern}\n" for pattern in (".gitignore", *_GENERATED_AT_HOME))
+        write_atomically(folder / ".gitignore", "".join(lines))
+    return folder / name

@@ -1,0 +1,75 @@
+"""A rule: what to review, and by what. `.deepreview` files, DeepSchemas, gates and `general` all make these."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+Strategy = Literal["individual", "matches_together", "all_changed_files"]
+Cadence = Literal["change_cycle", "pull_request"]
+CacheMode = Literal["file_content", "changed_file_set"]
+
+GENERAL = "general"
+
+
+class Reference(Struct, frozen=True):
+    """A file that goes with a rule. Where `text` is None, `absence` says why it is only listed."""
+
+    path: str
+    description: str = ""
+    text: str | None = None
+    absence: str = ""
+    digest: str = ""
+
+
+class Section(Struct, frozen=True):
+    """More context for a prompt. The title and the lead are our words; the text is the project's, and is fenced."""
+
+    title: str
+    text: str
+    lead: str = ""
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    """Every field but `line` is part of the id of the rule's tasks."""
+
+    name: str
+    description: str
+    instructions: str
+    # The file that defines the rule, and the folder that its globs are relative to ("" is the root).
+    source: str = ""
+    line: int = 1
+    folder: str = ""
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    strategy: Strategy = "matches_together"
+    cadence: Cadence = "change_cycle"
+    invalidates_on: CacheMode = "file_content"
+    references: tuple[Reference, ...] = ()
+    sections: tuple[Section, ...] = ()
+    agent: dict[str, str] = field(default_factory=dict)
+    precompute: str | None = None
+    all_changed_filenames: bool = False
+    unchanged_matching_files: bool = False
+    # The bytes of the instructions file, which the decoded text does not always tell apart.
+    instructions_digest: str = ""
+
+    @property
+    def is_general(self) -> bool:
+        return self.name == GENERAL and not self.source
+
+
+class Criterion(Struct, frozen=True):
+    id: str
+    description: str
+    verification: Literal["auto", "manual", "mixed"] = "auto"
+    prerequisites: tuple[str, ...] = ()
+
+
+class Contract(Struct, frozen=True):
+    """`demanded` is true when the user asked for it, so that a reviewer may not skip it."""
+
+    slice: str
+    title: str
+    criteria: tuple[Criterion, ...]
+    path: str
+    demanded: bool = False

@@ -1,0 +1,1 @@
+"""What is under review: the base, the scopes, and what is left out."""

@@ -1,0 +1,1 @@
+"""From answers to findings and a verdict. Pure: no model, no disk."""

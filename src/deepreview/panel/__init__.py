@@ -1,0 +1,1 @@
+"""Who reviews, and the running of their calls within the limits."""

@@ -1,0 +1,1 @@
+"""From a change and its rules to tasks and prompts."""

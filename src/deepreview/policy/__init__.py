@@ -1,0 +1,1 @@
+"""The files that users write, one module for each kind."""

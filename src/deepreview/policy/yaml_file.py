@@ -1,0 +1,173 @@
+"""The one YAML loader. It keeps nodes and not plain data, so that every problem has its line."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from deepreview.base.problems import Level, Problem
+
+MAX_POLICY_BYTES = 1_000_000
+MAX_DEPTH = 100
+
+_TAG = "tag:yaml.org,2002:"
+
+
+class PolicyError(Exception):
+    def __init__(self, path: str, line: int | None, message: str) -> None:
+        self.path, self.line, self.message = path, line, message
+        super().__init__(str(self.problem()))
+
+    def problem(self, level: Level = "error") -> Problem:
+        return Problem(level, self.message, self.path, self.line)
+
+
+class Value:
+    """A place in a YAML file. A missing value is an empty one, on the line of what should have held it."""
+
+    def __init__(self, path: str, node: Node | None, name: str = "", line: int = 1) -> None:
+        self.path, self.node, self.name, self.line = path, node, name, line
+
+    @property
+    def empty(self) -> bool:
+        return self.node is None or self.node.tag == _TAG + "null"
+
+    def error(self, message: str) -> PolicyError:
+        return PolicyError(self.path, self.line, message)
+
+    @property
+    def label(self) -> str:
+        return f"'{self.name}'" if self.name else "The file"
+
+    def entries(self) -> Iterator[tuple[str, "Value"]]:
+        """A mapping's own keys as written, repeats included, and then those that merge keys bring."""
+        if self.empty:
+            return
+        if not isinstance(self.node, MappingNode):
+            raise self.error(f"{self.label} must be a mapping of keys to values.")
+        seen, merged = set(), []
+        for key, node in self.node.value:
+            if not isinstance(key, ScalarNode):
+                raise PolicyError(self.path, _line(key), "A key must be plain text. Quote it if it has brackets.")
+            if key.tag == _TAG + "merge":
+                merged += Value(self.path, node, "<<", _line(key)).items()
+            else:
+                seen.add(key.value)
+                yield key.value, Value(self.path, node, key.value, _line(key))
+        for source in merged:
+            for name, value in source.mapping().items():
+                if name not in seen:
+                    seen.add(name)
+                    yield name, value
+
+    def mapping(self) -> dict[str, "Value"]:
+        found: dict[str, Value] = {}
+        for name, value in self.entries():
+            if name in found:
+                raise value.repeats(found[name])
+            found[name] = value
+        return found
+
+    def repeats(self, first: "Value") -> PolicyError:
+        return self.error(f"The key '{self.name}' is repeated; it is also on line {first.line}. Rename or remove one.")
+
+    def items(self) -> list["Value"]:
+        """A list's items. A lone value is a list of one."""
+        if isinstance(self.node, SequenceNode):
+            return [Value(self.path, node, self.name, _line(node)) for node in self.node.value]
+        return [] if self.empty else [self]
+
+    def at(self, *keys: str | int) -> "Value":
+        """The value further down, by keys and list positions."""
+        here = self
+        for key in keys:
+            if isinstance(key, int):
+                below = next(iter(here.items()[key:]), None)
+            else:
+                below = dict(here.entries()).get(key) if isinstance(here.node, MappingNode) else None
+            here = below or Value(self.path, None, str(key), here.line)
+        return here
+
+    def plain(self) -> Any:
+        """As JSON-like data. Keys and dates are text, and of the words only `true` and `false` are booleans."""
+        if isinstance(self.node, MappingNode):
+            return {name: value.plain() for name, value in self.mapping().items()}
+        if isinstance(self.node, SequenceNode):
+            return [item.plain() for item in self.items()]
+        if self.node is None or self.empty:
+            return None
+        kind, text = self.node.tag.removeprefix(_TAG), self.node.value
+        if kind == "bool" and text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        if kind in ("int", "float") and ":" not in text:
+            try:
+                return yaml.constructor.SafeConstructor().construct_object(self.node)
+            except (ValueError, IndexError):
+                raise self.error(f"{self.label} is not a number that can be read.") from None
+        return text
+
+
+def parse_yaml(content: bytes, path: str) -> Value:
+    if len(content) > MAX_POLICY_BYTES:
+        raise PolicyError(path, 1, "The file is over 1 MB, the limit for a policy file.")
+    try:
+        _check_expansion(content, path)
+        return Value(path, yaml.compose(content, Loader=yaml.CSafeLoader))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = min(mark.line + 1, len(content.splitlines())) if mark else 1
+        raise PolicyError(path, line, _explain(error, content, line)) from None
+    except yaml.reader.ReaderError as error:
+        line = content[: error.position].count(b"\n") + 1
+        raise PolicyError(path, line, f"The file is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
+
+
+def _explain(error: yaml.MarkedYAMLError, content: bytes, line: int) -> str:
+    cause = ", ".join(filter(None, (error.context, error.problem)))
+    text = b"".join(content.splitlines()[line - 1 : line])
+    if b"\t" in text[: len(text) - len(text.lstrip())]:
+        return "Not valid YAML: the line is indented with a tab. Use spaces."
+    if "\u00a0".encode() in text:
+        return f"Not valid YAML: {cause}. The line holds a no-break space; use plain spaces."
+    if "alias" in cause:
+        return f"Not valid YAML: {cause}. Put quotes around a glob that starts with *."
+    if "mapping values" in cause:
+        return f"Not valid YAML: {cause}. Check the indentation, and put quotes around text that holds ': '."
+    return f"Not valid YAML: {cause}."
+
+
+def _check_expansion(content: bytes, path: str) -> None:
+    """Refuse a file that is too deep or too large once its aliases are expanded, before any of it is built."""
+    anchors: dict[str, tuple[int, int]] = {}
+    # For each open collection: its anchor, the size before it, and the greatest depth reached within it.
+    stack: list[list[Any]] = [[None, 0, 0]]
+    size = 0
+    for event in yaml.parse(content, Loader=yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            size += len(event.value) + 1
+            if event.anchor:
+                anchors[event.anchor] = (len(event.value) + 1, 0)
+            if size <= MAX_POLICY_BYTES:
+                continue
+        elif isinstance(event, yaml.AliasEvent):
+            # An alias inside its own anchor never ends.
+            endless = any(event.anchor == anchor for anchor, _, _ in stack)
+            added, depth = (0, MAX_DEPTH + 1) if endless else anchors.get(event.anchor or "", (0, 0))
+            size += added
+            stack[-1][2] = max(stack[-1][2], len(stack) - 1 + depth)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            stack.append([event.anchor, size, len(stack)])
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before, deepest = stack.pop()
+            anchors[anchor] = (size - before, deepest - len(stack) + 1)
+            stack[-1][2] = max(stack[-1][2], deepest)
+        if size > MAX_POLICY_BYTES:
+            raise PolicyError(path, _line(event), "The file's aliases expand past 1 MB, the limit for a policy file.")
+        if stack[-1][2] > MAX_DEPTH:
+            raise PolicyError(path, _line(event), f"The file is nested more than {MAX_DEPTH} deep.")
+
+
+def _line(place: Node | yaml.Event) -> int:
+    return int(place.start_mark.line) + 1 if place.start_mark else 1

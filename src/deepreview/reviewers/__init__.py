@@ -1,0 +1,1 @@
+"""The back ends: each turns a prompt into an answer's text."""
