@@ -1,0 +1,165 @@
+"""The exact part of DeepSchemas: JSON Schemas and verification commands."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from deepreview.base.blob import Blob
+from deepreview.base.change import Change
+from deepreview.base.problems import Problem, Skipped
+from deepreview.base.process import Finished, run_process
+from deepreview.base.results import Finding
+from deepreview.base.secrets import is_secret, without_credentials, without_keys
+from deepreview.base.text import one_line, printable
+from deepreview.base.tree import Tree
+from deepreview.checks.outcome import CheckOutcome
+from deepreview.policy.schemas import Schemas
+from deepreview.policy.schemas_file import Schema
+from deepreview.policy.schemas_json import Document, JsonSchema, read_documents
+from deepreview.policy.yaml_file import PolicyError
+
+COMMAND_SECONDS = 30
+_FILES_AT_ONCE = 4
+_MAX_VIOLATIONS = 20
+_MAX_OUTPUT_CHARACTERS = 4000
+_WITHHELD = "The details are withheld, as the file holds secrets."
+
+
+def schema_check_names(schemas: Schemas) -> list[str]:
+    return sorted({schema.check_name for schema in schemas.schemas if schema.json_schemas or schema.commands})
+
+
+def run_schema_checks(
+    change: Change, schemas: Schemas, *, names: Collection[str], whole_project: bool, untrusted: bool
+) -> CheckOutcome:
+    chosen = [schema for schema in schemas.schemas if schema.check_name in names]
+    return check_files(change.tree, change.tree.paths if whole_project else change.changed_files, chosen, untrusted)
+
+
+def check_files(tree: Tree, paths: Sequence[str], schemas: Sequence[Schema], untrusted: bool = False) -> CheckOutcome:
+    """Check each file against the schemas that cover it."""
+    covering: dict[str, list[Schema]] = {}
+    for schema in schemas:
+        if schema.json_schemas or schema.commands:
+            for path in filter(schema.covers, paths):
+                covering.setdefault(path, []).append(schema)
+    if not covering:
+        return CheckOutcome()
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
+        try:
+            files = pool.map(lambda path: list(_check_file(tree, path, covering[path], untrusted)), sorted(covering))
+            results = list(dict.fromkeys(result for file in files for result in file))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    return CheckOutcome(
+        findings=tuple(result for result in results if isinstance(result, Finding)),
+        problems=tuple(result for result in results if isinstance(result, Problem)),
+        skipped=tuple(result for result in results if isinstance(result, Skipped)),
+    )
+
+
+def _check_file(tree: Tree, path: str, schemas: list[Schema], untrusted: bool) -> Iterator[Finding | Problem | Skipped]:
+    blob = tree.blob(path)
+    if blob is None:
+        return
+    for schema in schemas:
+        if blob.kind in ("symlink", "submodule"):
+            yield Skipped(path, f"{schema.check_name} was not checked: a {blob.kind} is not followed")
+            continue
+        for json_schema in schema.json_schemas:
+            yield from check_json_schema(schema.check_name, json_schema, path, blob)
+        if schema.commands and untrusted:
+            yield Skipped(path, f"the commands of {schema.check_name} were not run: the change is untrusted")
+        elif schema.commands:
+            yield from _run_commands(tree, schema, path, blob)
+
+
+def check_json_schema(rule: str, schema: JsonSchema, path: str, blob: Blob) -> Iterator[Finding | Problem]:
+    """One finding if the file does not satisfy the schema, or one problem if that cannot be told."""
+    try:
+        validator = schema.validator
+    except PolicyError as error:
+        yield schema.shelf.problem(error)
+        return
+    if blob.kind == "unreadable" or len(blob.data) < blob.size:
+        yield Problem("error", f"{rule} was not checked: the file is unreadable or too large.", path)
+        return
+    violations: list[tuple[int | None, str]] = []
+    try:
+        for document in read_documents(blob.data, path):
+            for found in islice(validator.iter_errors(document.data), _MAX_VIOLATIONS + 1):
+                place = "/".join(map(str, found.instance_path)) or "the top level"
+                violations.append((_line(document, found.instance_path), f"At {place}: {_brief(found.message)}"))
+    except PolicyError as error:
+        violations.append((error.line, error.message.replace("a policy file", "YAML that is checked")))
+    except ValueError as error:
+        violations.append((None, f"The data cannot be read as JSON values: {_brief(str(error))}"))
+    if violations:
+        lines = [text for _, text in violations[:_MAX_VIOLATIONS]] + ["…and more."] * (
+            len(violations) > _MAX_VIOLATIONS
+        )
+        title = f"The file does not satisfy the JSON Schema in {schema.label}"
+        yield _finding(rule, path, blob, title, "\n".join(lines), violations[0][0])
+
+
+def _line(document: Document, keys: Sequence[str | int]) -> int | None:
+    return document.top.at(*keys).line if document.top else None
+
+
+def _brief(message: str) -> str:
+    """A message starts with the offending value, of any size, and ends with what is wrong with it."""
+    line = one_line(without_keys(message))
+    return line if len(line) <= 300 else f"{line[:100]}…{line[-200:]}"
+
+
+def _run_commands(tree: Tree, schema: Schema, path: str, blob: Blob) -> Iterator[Finding | Problem]:
+    try:
+        with _on_disk(tree, path, blob) as argument:
+            for command in schema.commands:
+                done = run_process(["bash", "-c", command, "bash", argument], cwd=tree.root, timeout=COMMAND_SECONDS)
+                if not done.ok:
+                    title = f"A verification command failed: {one_line(command, 100)}"
+                    yield _finding(schema.check_name, path, blob, title, _account(done).replace(argument, path))
+    except (OSError, ValueError) as error:
+        yield Problem("error", f"The commands of {schema.check_name} could not be run: {error}", path)
+
+
+@contextmanager
+def _on_disk(tree: Tree, path: str, blob: Blob) -> Iterator[str]:
+    """A path at which a command finds this content: a copy's, where the disk has other content than the index."""
+    there = Tree(tree.root, {path: ""}).blob(path)
+    if there and there.digest == blob.digest:
+        yield f"./{path}" if path.startswith("-") else path
+        return
+    if len(blob.data) < blob.size:
+        raise OSError("the staged file is too large to copy. Stage or undo its other edits.")
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="deepreview-") as folder:
+        copy = Path(folder, path)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(blob.data)
+        os.chmod(copy, 0o700 if blob.executable else 0o600)
+        yield str(copy)
+
+
+def _account(done: Finished) -> str:
+    endings: Mapping[str, str] = {
+        "timed_out": f"It was ended after {COMMAND_SECONDS} seconds.",
+        "flooded": "It was ended for printing too much.",
+    }
+    output = without_keys("\n".join(filter(None, (done.stdout.strip(), done.stderr.strip()))))
+    if len(output) > _MAX_OUTPUT_CHARACTERS:
+        output = f"{output[: _MAX_OUTPUT_CHARACTERS // 2]}\n…\n{output[-_MAX_OUTPUT_CHARACTERS // 2 :]}"
+    return f"{endings.get(done.ending, f'It exited with status {done.status}.')}\n{output}".strip()
+
+
+def _finding(rule: str, path: str, blob: Blob, title: str, detail: str, line: int | None = None) -> Finding:
+    if is_secret(path, blob.data):
+        detail, line = _WITHHELD, None
+    detail = printable(without_credentials(detail))
+    return Finding(rule=rule, path=path, line=line, severity="critical", title=title, detail=detail)
