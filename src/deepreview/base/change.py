@@ -83,6 +83,8 @@ class Change(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     withheld: tuple[FileChange, ...] = ()
     # True when the user named the files, so that they count whole and not only for their changed lines.
     named: bool = False
+    # What else changed, beside the named files.
+    unnamed: tuple[FileChange, ...] = ()
     branch: str | None = None
     head: str | None = None
     skipped: tuple[Skipped, ...] = ()
@@ -102,4 +104,11 @@ class Change(Struct, frozen=True, dict=True, eq=False, kw_only=True):
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest([file.fingerprint for file in self.files])
+        return digest(sorted(file.fingerprint for file in (*self.files, *self.unnamed)))
+
+    def look_up(self, path: str) -> FileChange | None:
+        """Any file of the project that a finding may cite, changed or not."""
+        if file := self.by_path.get(path):
+            return file
+        blob = self.tree.blob(path) if path in self.tree else None
+        return FileChange(path, blob, blob) if blob else None

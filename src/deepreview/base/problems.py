@@ -39,6 +39,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     known = sorted(choices)
-    if nearest := get_close_matches(word.lower(), known, n=1):
-        return f"Did you mean '{nearest[0]}'?"
+    spelled = {choice.lower(): choice for choice in known}
+    if nearest := get_close_matches(word.lower(), spelled, n=1):
+        return f"Did you mean '{spelled[nearest[0]]}'?"
     return f"Expected one of: {', '.join(known[:20])}{', …' if known[20:] else ''}." if known else "There are none."

@@ -50,7 +50,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     precompute: str | None = None
     all_changed_filenames: bool = False
     unchanged_matching_files: bool = False
-    # The bytes of the instructions file, which the decoded text does not always tell apart.
+    # The digest is of the file's bytes, which the decoded text does not always tell apart.
+    instructions_file: str | None = None
     instructions_digest: str = ""
 
     @property

@@ -39,6 +39,8 @@ class Tree:
         self.repository = repository
         self.prefer_disk = prefer_disk
         self.open_unlisted = open_unlisted
+        # Every path that `resolve` has given: policy is read through it, so these are the files that policy is made of.
+        self.resolved: set[str] = set()
 
     @classmethod
     def at_commit(cls, repository: Repository, commit: str) -> "Tree":
@@ -96,6 +98,7 @@ class Tree:
                 ahead, hops = self._from_root(target, reached) + ahead, hops + 1
             else:
                 reached.append(name)
+        self.resolved.add("/".join(reached))
         return "/".join(reached)
 
     def _from_root(self, path: str, reached: list[str]) -> list[str]:

@@ -1,0 +1,111 @@
+"""The state of the work tree and the index, from two git calls that run side by side."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from deepreview.base.change import State
+from deepreview.base.git import GitCall, Repository
+from deepreview.base.tree import Tree
+
+SUBMODULE_MODE = "160000"
+# What we write ourselves, should it be there from before our `.gitignore` files were.
+_GENERATED = (".deepwork/tmp/", ".deep-review/reports/", ".deep-review/cache/")
+
+
+class WorkTree(Struct, dict=True):
+    repository: Repository
+    head: str | None = None
+    branch: str | None = None
+    # Path to "<mode> <id>", submodules included.
+    index: dict[str, str] = {}
+    # Files that git was told not to look at (assume-unchanged, skip-worktree), so their id may not match the disk.
+    unwatched: list[str] = []
+    has_staged: bool = False
+    # Paths that differ from the index, with git's letter for how.
+    unstaged: dict[str, str] = {}
+    unmerged: list[str] = []
+    untracked: list[str] = []
+    nested_repositories: list[str] = []
+
+    @property
+    def state(self) -> State:
+        if self.head is None:
+            return "initial"
+        if self.has_staged:
+            return "mixed" if self.unstaged else "staged"
+        if self.unstaged:
+            return "unstaged"
+        return "untracked-only" if self.untracked else "clean"
+
+    @cached_property
+    def on_disk(self) -> Tree:
+        entries = self._indexed_files()
+        entries.update(dict.fromkeys(self.untracked, ""))
+        for path, how in self.unstaged.items():
+            if how == "D":
+                entries.pop(path, None)
+            elif path in entries:
+                entries[path] = ""
+        root = self.repository.root
+        entries.update((path, "") for path in self.unwatched if path in entries and (root / path).exists())
+        return Tree(root, entries, self.repository, prefer_disk=True, open_unlisted=True)
+
+    def in_index(self, *, with_untracked: bool) -> Tree:
+        entries = self._indexed_files()
+        for path, how in self.unstaged.items():
+            if how == "A":
+                entries.pop(path, None)
+        if with_untracked:
+            entries.update(dict.fromkeys(self.untracked, ""))
+        return Tree(self.repository.root, entries, self.repository, open_unlisted=with_untracked)
+
+    def _indexed_files(self) -> dict[str, str]:
+        return {path: entry for path, entry in self.index.items() if not entry.startswith(SUBMODULE_MODE)}
+
+
+class WorkTreeQuery:
+    """Starts the git calls, so that the caller can do other work until it needs `result`."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        options = ("--branch", "--no-ahead-behind", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
+        self._status = repository.git("status", "--porcelain=v2", "-z", *options)
+        self._listing = repository.git("ls-files", "--stage", "-v", "-z")
+
+    def result(self) -> WorkTree:
+        work_tree = WorkTree(self._repository)
+        _read_listing(self._listing, work_tree)
+        for record in self._status.records():
+            _read_status(record, work_tree)
+        return work_tree
+
+
+def _read_listing(call: GitCall, work_tree: WorkTree) -> None:
+    """Each record is "<tag> <mode> <id> <stage>\\t<path>", with the tab in the same place in all."""
+    records = call.records()
+    tab = records[0].index("\t") if records else 0
+    work_tree.index = {record[tab + 1 :]: record[2 : tab - 2] for record in records}
+    work_tree.unwatched = [record[tab + 1 :] for record in records if record[0] not in "HM"]
+
+
+def _read_status(record: str, work_tree: WorkTree) -> None:
+    kind, _, rest = record.partition(" ")
+    if kind == "#":
+        name, _, value = rest.partition(" ")
+        if name == "branch.oid" and value != "(initial)":
+            work_tree.head = value
+        elif name == "branch.head" and value != "(detached)":
+            work_tree.branch = value
+    elif kind == "?" and rest.endswith("/"):
+        work_tree.nested_repositories.append(rest[:-1])
+    elif kind == "?" and not rest.startswith(_GENERATED):
+        work_tree.untracked.append(rest)
+    elif kind == "u":
+        path = rest.split(" ", 9)[9]
+        work_tree.unmerged.append(path)
+        work_tree.unstaged[path] = "U"
+    elif kind == "1":
+        work_tree.has_staged |= rest[0] != "."
+        if rest[1] != ".":
+            work_tree.unstaged[rest.split(" ", 7)[7]] = rest[1]
