@@ -1,22 +1,70 @@
-"""How alike two pieces of a reviewer's prose are."""
+"""How alike two pieces of a reviewer's prose are: the cosine of their weighted terms.
+
+A word counts by its first letters, which joins `validate` and `validation`, and more lightly by each run of letters in
+it, which joins `hardcoded` and `hard-coded`. An identifier counts whole and by its parts.
+"""
 
 import math
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-Vector = Mapping[str, float]
+Vector = dict[str, float]
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_A-Za-z]+")
-_GRAMMAR = frozenset(
-    "a an the and or but if when while which that this these those it its is are was were be been being to of in on at "
-    "by for from with as into can could may might will would should has have had do does so than then there".split()
+_STEM_LETTERS = 5
+_RUN_LETTERS = 4
+_RUN_WEIGHT = 0.25
+# Any two remarks on one line name its code, so those words say where a defect is and little about what it is.
+_QUOTED_WEIGHT = 0.4
+_MAX_CHARACTERS = 2000
+
+_GRAMMAR = re.compile(
+    "an?|the|and|or|but|if|when|while|which|that|this|these|those|its?|is|are|was|were|be|been|being|to|of|in|on|at|by"
+    "|for|from|with|as|into|can|could|may|might|will|would|should|has|have|had|do|does|so|than|then|there"
 )
+# Chinese and Japanese put no spaces between words, so each pair of their characters stands for one.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_NAME = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]+)")
+_JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
 
 
-def vector(text: str) -> Vector:
-    terms = {word[:5] for word in map(str.lower, _WORD.findall(text)) if word not in _GRAMMAR}
-    return {term: 1 / math.sqrt(len(terms)) for term in terms}
+def terms(text: str, quote: str = "") -> Vector:
+    """The terms of a text about the quoted code. One that is repeated grows by the root of its count."""
+    weights: Vector = {}
+    counts: Counter[str] = Counter()
+    for term, weight in _occurrences(text):
+        weights[term] = max(weight, weights.get(term, 0))
+        counts[term] += 1
+    for term in weights.keys() & {term for term, _ in _occurrences(quote)}:
+        weights[term] *= _QUOTED_WEIGHT
+    return {term: weight * math.sqrt(counts[term]) for term, weight in weights.items()}
+
+
+def by_rarity(texts: Sequence[Vector]) -> list[Vector]:
+    """Each text as a vector of length one, in which a term counts for less the more of the texts use it."""
+    users = Counter(term for text in texts for term in text)
+    rarity = {term: 1 + math.log((len(texts) + 1) / (number + 1)) for term, number in users.items()}
+    return [unit({term: weight * rarity[term] for term, weight in text.items()}) for text in texts]
+
+
+def unit(text: Vector) -> Vector:
+    length = math.hypot(*text.values())
+    return {term: weight / length for term, weight in text.items()}
 
 
 def likeness(a: Vector, b: Vector) -> float:
-    return math.fsum(a[term] * b[term] for term in a.keys() & b.keys())
+    """From 0, for nothing in common, to 1. Both vectors must have length one."""
+    return math.fsum([a[term] * b[term] for term in a.keys() & b.keys()])
+
+
+def _occurrences(text: str) -> Iterator[tuple[str, float]]:
+    for pair, name in _NAME.findall(text[:_MAX_CHARACTERS]):
+        words = [word.casefold() for word in _JOINT.split(pair or name) if word]
+        if len(words) > 1:
+            yield "name:" + "".join(words), 1
+        for word in words:
+            if not _GRAMMAR.fullmatch(word):
+                yield "stem:" + word[:_STEM_LETTERS], 1 / math.sqrt(len(words))
+                padded = f" {word} "
+                for start in range(len(padded) - _RUN_LETTERS + 1):
+                    yield padded[start : start + _RUN_LETTERS], _RUN_WEIGHT
