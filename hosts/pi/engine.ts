@@ -1,0 +1,72 @@
+/** Runs the `deepreview` command. No shell is involved, so arguments stay text. */
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+const LAUNCHER = fileURLToPath(new URL("../deepreview", import.meta.url));
+
+/** Where a call runs, and what cancels it. Pi's context is one. */
+export interface Place {
+  cwd: string;
+  signal?: AbortSignal;
+}
+
+export interface Finished {
+  status: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface Task {
+  id: string;
+  rule: string;
+  files: string[];
+  agent?: Record<string, string>;
+  prompt_file: string;
+}
+
+export interface Problem {
+  level: "error" | "warning";
+  message: string;
+  path: string | null;
+  line: number | null;
+}
+
+async function run(program: string, args: string[], { cwd, signal }: Place, input = ""): Promise<Finished> {
+  const child = spawn(program, args, { cwd, signal });
+  // A program that exits before it reads its input says why in its own output.
+  child.stdin.on("error", () => {}).end(input);
+  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  return { status, stdout, stderr };
+}
+
+export function runEngine(args: string[], place: Place, input?: string): Promise<Finished> {
+  return run("/bin/sh", [LAUNCHER, ...args], place, input);
+}
+
+export function failure({ status, stdout, stderr }: Finished): Error {
+  return new Error(stderr.trim() || stdout.trim() || `deepreview ended with status ${status} and no output.`);
+}
+
+/** The standard output of a command that must succeed. */
+export async function engineOutput(args: string[], place: Place): Promise<string> {
+  const finished = await runEngine(args, place);
+  if (finished.status !== 0) throw failure(finished);
+  return finished.stdout;
+}
+
+export async function callTool<Result>(name: string, args: object, place: Place): Promise<Result> {
+  const finished = await runEngine(["tool", name], place, JSON.stringify(args));
+  if (!/^[[{]/.test(finished.stdout)) throw failure(finished);
+  const result = JSON.parse(finished.stdout);
+  if (result.error) throw new Error(result.error);
+  return result;
+}
+
+/** The top of the work tree, which the engine's paths are relative to. Undefined outside git. */
+export async function workTree(place: Place): Promise<string | undefined> {
+  const { status, stdout } = await run("git", ["rev-parse", "--show-toplevel"], place);
+  return status === 0 ? stdout.slice(0, -1) : undefined;
+}

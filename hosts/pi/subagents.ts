@@ -1,0 +1,92 @@
+/** The event protocol of pi-subagents. */
+
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+
+const PING_MS = 500;
+const SPAWN_MS = 10_000;
+const AT_ONCE = 4;
+
+export interface Child {
+  key: string;
+  label: string;
+  agent: string;
+  task: string;
+}
+
+export interface ChildResult {
+  workflowKey?: string;
+  success?: boolean;
+  output?: string;
+  outputPartial?: boolean;
+  error?: string;
+  artifactPath?: string;
+}
+
+/** The run's own `success` is left out: it stays true when a child fails. */
+export interface Completion {
+  runId: string;
+  results?: ChildResult[];
+}
+
+type Reply =
+  | { requestId: string; success: true; data: { details: { runId: string } } }
+  | { requestId: string; success: false; error: { message: string } };
+
+export type Launch = { requestId: string; runId: string } | { refusal: string };
+
+function request(pi: ExtensionAPI, method: string, params: object = {}): Promise<Reply> {
+  const requestId = crypto.randomUUID();
+  return new Promise((resolve) => {
+    const stopListening = pi.events.on(`subagents:rpc:v1:reply:${requestId}`, (reply) => {
+      stopListening();
+      resolve(reply as Reply);
+    });
+    pi.events.emit("subagents:rpc:v1:request", { version: 1, requestId, method, params });
+  });
+}
+
+function within<Value>(milliseconds: number, promise: Promise<Value>): Promise<Value | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, milliseconds);
+    promise.then(resolve).finally(() => clearTimeout(timer));
+  });
+}
+
+export async function isInstalled(pi: ExtensionAPI): Promise<boolean> {
+  return (await within(PING_MS, request(pi, "ping")))?.success === true;
+}
+
+export async function launch(pi: ExtensionAPI, children: Child[], cwd: string): Promise<Launch> {
+  // An acceptance report would be written after the line that must end a passing answer.
+  const items = children.map((child) => ({ ...child, output: false, acceptance: false }));
+  const asked = request(pi, "spawn", {
+    script: `await runs.all(${JSON.stringify(items)}); return "deepreview records the passes and reports next.";`,
+    context: "fresh",
+    async: true,
+    cwd,
+    globalConcurrencyLimit: AT_ONCE,
+    // The default is 64. One larger run, unlike several batches, keeps to one limit on concurrency.
+    maxSubagentSpawnsPerRun: children.length,
+    mission: false,
+    intercomBridge: { mode: "off" },
+  });
+  const reply = await within(SPAWN_MS, asked);
+  if (!reply) {
+    // The conversation takes the tasks over, so a run that starts late would do them twice.
+    void asked.then((late) => {
+      if (late.success) void request(pi, "stop", { id: late.data.details.runId });
+    });
+    return { refusal: "it did not acknowledge the request" };
+  }
+  if (!reply.success) return { refusal: reply.error.message };
+  return { requestId: reply.requestId, runId: reply.data.details.runId };
+}
+
+/** Whether a refusal is about this agent: unknown, ambiguous, broken or disabled. */
+export function blames(refusal: string, agent: string): boolean {
+  return refusal.toLowerCase().includes(`agent '${JSON.stringify(agent).slice(1, -1).toLowerCase()}'`);
+}
+
+export function onCompletion(pi: ExtensionAPI, listener: (completion: Completion) => void): void {
+  pi.events.on("subagent:async-complete", (completion) => listener(completion as Completion));
+}
