@@ -1,0 +1,1 @@
+"""Measures reviewers on changes whose faults are known."""
