@@ -34,7 +34,7 @@ def package(name):
 
 def add_programs(sandbox, *names):
     """Put programs, and those that they need, on the sandbox's PATH."""
-    for name in {needed for name in names for needed in [name, *_NEEDS.get(name, [])]}:
+    for name in (*names, *(needed for wanted in names for needed in _NEEDS.get(wanted, []))):
         if not (sandbox.bin / name).exists():
             sandbox.add_program(program(name))
 

@@ -1,0 +1,151 @@
+"""Codex as a reviewer. It starts in an empty folder, so it finds no skill or setting of the project's."""
+
+import json
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from deepreview.base.answers import Usage
+from deepreview.base.process import Finished
+from deepreview.reviewers.address import address, identity
+from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
+from deepreview.reviewers.failures import cut_off, server_failure
+from deepreview.reviewers.off_limits import off_limits
+from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
+from deepreview.reviewers.schema import ANSWER_SCHEMA
+
+PROGRAM = Program("codex", "@openai/codex", "Run `codex login`, or set CODEX_API_KEY.")
+
+_FLAGS = ("--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
+_FEATURES_OFF = ("hooks", "plugins", "apps", "view_image", "shell_snapshot", "unbounded_connection_retries")
+_SETTINGS = {
+    "model_reasoning_effort": "high",
+    "approval_policy": "never",
+    "project_doc_max_bytes": 0,
+    "skills.include_instructions": False,
+    "agents.enabled": False,
+    # The plain read-only sandbox reads the whole disk, and shows the shell our keys.
+    "default_permissions": "review",
+    "shell_environment_policy.inherit": "core",
+    # With these off it talks to the model and to nothing else.
+    "web_search": "disabled",
+    "analytics.enabled": False,
+    "feedback.enabled": False,
+    "check_for_update_on_startup": False,
+    "otel.metrics_exporter": "none",
+}
+# It has no setting for fewer retries, and spends half a minute on these. A failing WebSocket is left to fall back.
+_HOPELESS = re.compile(rb'"message":"Reconnecting\.\.\. 2/\d \((unexpected status (401|[45].*url: http)|.*high demand)')
+
+
+class _Tokens(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class _Event(Struct):
+    type: str
+    message: str = ""
+    error: dict[str, object] = field(default_factory=dict)
+    usage: _Tokens = field(default_factory=_Tokens)
+
+
+class Codex:
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self.identity = identity("codex", model, address("OPENAI_BASE_URL"))
+
+    def window(self) -> None:
+        return None
+
+    def ask(self, request: Request) -> Reply:
+        if not self._login and not self._server:
+            raise ReviewerError("unavailable", f"codex is not logged in. {PROGRAM.login}")
+        with scratch_folder() as scratch:
+            (scratch / "empty").mkdir()
+            command = self._command(request, scratch)
+            finished = run_reviewer(command, request, cwd=scratch / "empty", should_stop=_is_hopeless)
+            usage = _usage_of_finished_turn(finished)
+            return Reply((scratch / "answer").read_text("utf-8", "replace"), usage)
+
+    def readiness(self) -> Readiness:
+        return PROGRAM.readiness(lambda: self._login or ("using OPENAI_BASE_URL" if self._server else None))
+
+    @cached_property
+    def _login(self) -> str | None:
+        # `login status` does not know of the variable, which wins over a stored login.
+        if os.environ.get("CODEX_API_KEY"):
+            return "using CODEX_API_KEY"
+        status = PROGRAM.question("login", "status")
+        if not status.ok:
+            return None
+        return "logged in with ChatGPT" if "ChatGPT" in status.stdout + status.stderr else "logged in"
+
+    @property
+    def _server(self) -> str:
+        # The variable may be there for another tool, and a ChatGPT token must not go to a stranger.
+        return "" if self._login == "logged in with ChatGPT" else address("OPENAI_BASE_URL")
+
+    def _command(self, request: Request, scratch: Path) -> list[str]:
+        instructions = request.system
+        if not request.untrusted:
+            instructions += f"\n\nThe project is in {request.tree.root}. Pass that as the workdir of each command."
+        (scratch / "instructions.md").write_text(instructions, "utf-8", "replace")
+        (scratch / "schema.json").write_text(json.dumps(ANSWER_SCHEMA))
+        settings = _SETTINGS | {
+            "model_instructions_file": str(scratch / "instructions.md"),
+            "permissions.review.filesystem": _file_access(request),
+        }
+        if self._server:
+            settings["openai_base_url"] = self._server
+        command = [PROGRAM.path(), "exec", *_FLAGS, *(["--model", self._model] if self._model else [])]
+        for feature in (*_FEATURES_OFF, *(["shell_tool"] if request.untrusted else [])):
+            command += ["--disable", feature]
+        for name, value in settings.items():
+            command += ["-c", f"{name}={_toml(value)}"]
+        return [*command, "--output-schema", str(scratch / "schema.json"), "-o", str(scratch / "answer"), "-"]
+
+
+def _file_access(request: Request) -> dict[str, str]:
+    access = {":minimal": "read", ":workspace_roots": "read"}
+    if not request.untrusted:
+        access[str(request.tree.root)] = "read"
+        access |= {str(request.tree.root / path): "deny" for path in off_limits(request.tree)}
+    return access | {str(_install_folder()): "read"}
+
+
+def _install_folder() -> Path:
+    """Where Codex keeps the helpers that it runs inside its own sandbox."""
+    program = Path(PROGRAM.path()).resolve()
+    homes = [up for up in program.parents if up.name == "node_modules" or (up / "codex-package.json").exists()]
+    return homes[-1] if homes else program
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _is_hopeless(output: bytes) -> bool:
+    return bool(_HOPELESS.search(output[-2000:]))
+
+
+def _usage_of_finished_turn(finished: Finished) -> Usage:
+    """Raises ReviewerError unless the turn came to its end."""
+    events = json_lines(finished.stdout, _Event)
+    if finished.ok and (ends := [event.usage for event in events if event.type == "turn.completed"]):
+        return Usage(0, ends[-1].input_tokens, ends[-1].output_tokens)
+    errors = [str(event.error.get("message", event.message)) for event in events if event.message or event.error]
+    if not errors:
+        if "input_too_large" in finished.stderr:
+            raise ReviewerError("overflow", "The prompt is longer than Codex accepts.")
+        raise PROGRAM.crash(finished)
+    said = re.sub(r"^Reconnecting\.\.\. \d+/\d+ \((.*)\)$", r"\1", errors[-1])
+    if "max_output_tokens" in said:
+        raise cut_off()
+    status = re.search(r"status:? (\d{3})", said)
+    raise server_failure(int(status[1]) if status else None, said, PROGRAM.login)
