@@ -1,0 +1,109 @@
+"""`entropy:duplicate`: every duplicate in the project, or those that a change adds."""
+
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from deepreview.base.blob import Blob
+from deepreview.base.problems import Skipped
+from deepreview.base.results import Finding
+from deepreview.checks.duplicates.blocks import Block, Duplicate, Finder
+from deepreview.checks.duplicates.tokens import MIN_TOKENS, Tokens
+from deepreview.checks.languages import language_of
+from deepreview.checks.outcome import CheckOutcome
+from deepreview.checks.parse_cache import ParseCache
+from deepreview.checks.project import Project
+from deepreview.checks.written import by_language, why_not_scanned, written_files
+
+RULE = "entropy:duplicate"
+_CACHE_VERSION = 1
+_MAX_NAMED_PLACES = 10
+
+
+def check_duplicates(project: Project, max_similar_blocks: int) -> CheckOutcome:
+    outcome = CheckOutcome()
+    for language, paths in by_language(project, project.subjects).items():
+        skipped: list[Skipped] = []
+        subjects = [Tokens(path, text, language) for path, text in written_files(project, paths, skipped)]
+        if project.whole:
+            duplicates = Finder(subjects).duplicates(subjects, lambda _: True)
+        else:
+            duplicates = _in_change(project, language, subjects)
+        findings = tuple(_finding(project, duplicate, max_similar_blocks) for duplicate in duplicates)
+        outcome += CheckOutcome(findings, skipped=tuple(skipped))
+    return outcome
+
+
+def _in_change(project: Project, language: str, subjects: list[Tokens]) -> Iterator[Duplicate]:
+    new = Counter(window for file in subjects for window in file.windows)
+    if project.only_new:
+        # A block that moved, or had a name or a literal edited, leaves the count of its windows as it was.
+        old_paths = by_language(project, project.old_files).get(language, [])
+        old_files = _tokens((path, project.old_files[path]) for path in old_paths)
+        new -= Counter(window for file in old_files for window in file.windows)
+    if not new:
+        return iter(())
+    wanted = set(new)
+    finder = Finder([*subjects, *_files_with(project, language, wanted)], wanted)
+    return finder.duplicates(subjects, lambda block: not project.only_new or _is_added(project, block, wanted))
+
+
+def _files_with(project: Project, language: str, wanted: set[int]) -> list[Tokens]:
+    """The files outside the change that hold one of these windows. The cache spares reading all the others."""
+    fresh: dict[str, Tokens] = {}
+
+    def windows_of(path: str, blob: Blob) -> bytes:
+        for file in _tokens([(path, blob)]):
+            if not wanted.isdisjoint(file.windows):
+                fresh[path] = file
+            return file.windows.tobytes()
+        return b""
+
+    name = "".join(filter(str.isalnum, language.lower().replace("#", "sharp")))
+    known = ParseCache(project.cache_folder, f"windows-{name}-{_CACHE_VERSION}", bytes)
+    paths = [path for path in by_language(project, project.now.paths)[language] if not project.edited(path)]
+    windows = project.now.parsed(paths, known, windows_of)
+    known.save()
+    holders = [path for path in paths if not wanted.isdisjoint(array("I", windows.get(path, b"")))]
+    fresh |= {file.path: file for file in _tokens(project.now.read([path for path in holders if path not in fresh]))}
+    return [fresh[path] for path in holders if path in fresh]
+
+
+def _tokens(files: Iterable[tuple[str, Blob]]) -> Iterator[Tokens]:
+    return (Tokens(path, blob.text, language_of(path) or "") for path, blob in files if not why_not_scanned(blob))
+
+
+def _is_added(project: Project, block: Block, new_windows: set[int]) -> bool:
+    """Whether the change wrote the block, and did not just touch or move one that was a duplicate already."""
+    file, rows = block.tokens, block.tokens.row_starts
+    written = sum(rows[line + 1] - rows[line] for line in block.lines if project.wrote(file.path, line))
+    first, last = bisect_left(file.starts, block.start), bisect_left(file.starts, block.end - MIN_TOKENS + 1)
+    new = sum(window in new_windows for window in file.windows[first:last])
+    return (
+        project.wrote(file.path, block.lines[0]) and written >= MIN_TOKENS * 0.8 and new >= min((last - first) / 2, 4)
+    )
+
+
+def _finding(project: Project, duplicate: Duplicate, max_similar_blocks: int) -> Finding:
+    block, others = duplicate
+    path, lines = block.tokens.path, block.lines
+    places = [f"{other.tokens.path}:{other.lines[0]}-{other.lines[-1]}" for other in others[:_MAX_NAMED_PLACES]]
+    if len(others) > len(places):
+        places.append(f"and {len(others) - len(places)} more places")
+    words = block.tokens.words
+    verbatim = all(words.startswith(other.tokens.words[other.start : other.end], block.start) for other in others)
+    first = others[0].tokens.path
+    return Finding(
+        rule=RULE,
+        path=path,
+        line=lines[0],
+        severity="note" if len(others) + 1 < max_similar_blocks else "warning",
+        title=f"This block is repeated in {'this file' if first == path else first}",
+        detail=f"Lines {lines[0]}-{lines[-1]} ({block.end - block.start:,} tokens) are also at {', '.join(places)}"
+        + ("." if verbatim else ", with other names or literals."),
+        fix="Keep one copy and call it from the other places.",
+        quote=project.quote(path, lines[0]),
+        criterion="entropy",
+        category="architecture",
+    )

@@ -1,0 +1,151 @@
+"""The import graph, with and without the change. A language is read only when one of its files is asked about."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from types import ModuleType
+from typing import NamedTuple
+
+from deepreview.base.blob import Blob
+from deepreview.base.problems import Level, Problem, Skipped
+from deepreview.base.text import count
+from deepreview.checks.imports import go, java, javascript, python, rust
+from deepreview.checks.imports.facts import Facts, Resolver
+from deepreview.checks.languages import language_of
+from deepreview.checks.outcome import CheckOutcome
+from deepreview.checks.parse_cache import ParseCache
+from deepreview.checks.project import MAX_PARSED_BYTES, Project, Snapshot, why_unread
+from deepreview.checks.rule import Check
+
+# Each has `read`, a `Resolver`, and `SETTINGS`: the endings of the other files that resolving depends on.
+_READERS: dict[str, ModuleType] = {"Python": python, "JavaScript": javascript, "Go": go, "Rust": rust, "Java": java}
+_CACHE_VERSION = 1
+_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+
+
+class Edge(NamedTuple):
+    """`unit` is what the import names: the target, or its folder where a whole package is imported."""
+
+    source: str
+    line: int
+    target: str
+    unit: str
+    type_only: bool
+
+
+class Graph:
+    def __init__(self, files: Snapshot, facts_of: Callable[[Snapshot, str], dict[str, Facts]]) -> None:
+        self._resolver: Callable[[str], Resolver] = cache(
+            lambda language: _READERS[language].Resolver(files, facts_of(files, language))
+        )
+        self._edges: dict[str, list[Edge]] = {}
+
+    def edges(self, source: str) -> list[Edge]:
+        if source not in self._edges:
+            resolver = self._resolver_for(source)
+            self._edges[source] = [
+                Edge(source, i.line, target, resolver.unit(target, i), i.type_only or source.endswith(_DECLARATIONS))
+                for resolver in ([resolver] if resolver else [])
+                for i in resolver.facts[source].imports
+                for target in dict.fromkeys(resolver.resolve(source, i))
+                if target != source
+            ]
+        return self._edges[source]
+
+    def troubles(self, sources: Iterable[str], covers: Callable[[str], bool]) -> dict[str, str]:
+        """The files that keep the imports of these from being known, each with the reason."""
+        found = {}
+        for source in sources:
+            if resolver := self._resolver_for(source):
+                found.update(resolver.broken_settings(source))
+                if trouble := resolver.facts[source].trouble:
+                    found[source] = trouble
+        return found
+
+    def _resolver_for(self, path: str) -> Resolver | None:
+        if (language := language_of(path) or "") not in _READERS:
+            return None
+        resolver = self._resolver(language)
+        return resolver if path in resolver.facts else None
+
+
+class Imports:
+    """Shared by all the checks of one run."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._caches: dict[str, ParseCache[Facts]] = {}
+        self._old_imports: dict[str, set[str]] = {}
+        self.now = Graph(project.now, self._facts)
+
+    @cached_property
+    def before(self) -> Graph:
+        return Graph(self._project.before, self._facts)
+
+    @cached_property
+    def suspects(self) -> list[str]:
+        """The files whose imports may be new. A file that comes or goes, or a setting, can redirect any import."""
+        project = self._project
+        if not project.only_new:
+            return project.subjects
+        files = project.change.files
+        moved = [path for f in files if not (f.old and f.new) or f.renamed_from for path in (f.path, f.renamed_from)]
+        redirected = {language_of(path) for path in moved if path} | self._reconfigured
+        others = (path for path in project.now.paths if not project.edited(path) and language_of(path) in _READERS)
+        return [*project.subjects, *(path for path in others if language_of(path) in redirected)]
+
+    @property
+    def settings_edited(self) -> bool:
+        return bool(self._reconfigured)
+
+    @cached_property
+    def _reconfigured(self) -> set[str]:
+        touched = [*self._project.change.by_path, *self._project.old_files]
+        return {name for name, reader in _READERS.items() if any(path.endswith(reader.SETTINGS) for path in touched)}
+
+    def had(self, edge: Edge) -> bool:
+        """Whether these two files, under their old names, had this run-time import before the change."""
+        old_path = self._project.old_path
+        source = old_path(edge.source)
+        if source not in self._old_imports:
+            old_edges = (old for old in self.before.edges(source) if not old.type_only)
+            self._old_imports[source] = {name for old in old_edges for name in (old.target, old.unit)}
+        return not self._old_imports[source].isdisjoint((old_path(edge.target), edge.unit))
+
+    def save(self) -> None:
+        for known in self._caches.values():
+            known.save()
+
+    def _facts(self, files: Snapshot, language: str) -> dict[str, Facts]:
+        if language not in self._caches:
+            name = f"imports-{language.lower()}-{_CACHE_VERSION}"
+            self._caches[language] = ParseCache(self._project.cache_folder, name, Facts)
+        paths = (path for path in files.paths if language_of(path) == language and not self._project.left_out(path))
+        return files.parsed(paths, self._caches[language], _read)
+
+
+def _read(path: str, blob: Blob) -> Facts:
+    if reason := why_unread(blob, MAX_PARSED_BYTES):
+        return Facts(trouble=reason)
+    read: Callable[[str, str], Facts] = _READERS[language_of(path) or ""].read
+    return read(path, blob.text)
+
+
+def unread_languages(check: Check, meant: Callable[[str], bool]) -> CheckOutcome:
+    """Say which languages are unchecked. It is an error where a required rule was plainly meant for their files."""
+    project = check.project
+    by_language: dict[str, list[str]] = {}
+    for path in project.subjects:
+        language = language_of(path)
+        if language and language not in _READERS and language != "Shell" and check.covers(path):
+            by_language.setdefault(language, []).append(path)
+    outcome = CheckOutcome()
+    for language, paths in by_language.items():
+        nothing_read = not any(language_of(path) in _READERS for path in project.now.paths)
+        level: Level = "error" if check.rule.required and (nothing_read or any(map(meant, paths))) else "warning"
+        reason = f"{language} imports cannot be read"
+        message = f"{check.name} is unchecked in {count(len(paths), 'file')}: {reason}."
+        if level == "error":
+            message += " Make the rule advisory, or put those files in its 'exclude'."
+        skipped = tuple(Skipped(path, f"unchecked by {check.name}: {reason}") for path in paths)
+        outcome += CheckOutcome(problems=(Problem(level, message, paths[0]),), skipped=skipped)
+    return outcome

@@ -1,0 +1,135 @@
+"""The project as the checks see it: its files with and without the change, and which of them are to be reported."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from deepreview.base.blob import MAX_FILE_BYTES, Blob
+from deepreview.base.change import Change, FileChange, lines_of
+from deepreview.base.secrets import is_secret
+from deepreview.base.tree import Tree
+from deepreview.checks.parse_cache import ParseCache
+
+T = TypeVar("T")
+
+MAX_PARSED_BYTES = 1_000_000
+_FILES_AT_ONCE = 100
+_MAX_QUOTE = 300
+
+
+class Snapshot(Tree):
+    """A tree in which some files are replaced, or removed (None).
+
+    Whatever has a blob id is read from git and not from disk, so that a cache entry is true to its key.
+    """
+
+    def __init__(self, tree: Tree, replaced: dict[str, Blob | None]) -> None:
+        self._replaced = {path: blob for path, blob in replaced.items() if blob}
+        kept = {path: entry for path, entry in tree.entries.items() if path not in replaced}
+        super().__init__(tree.root, kept | dict.fromkeys(self._replaced, ""), tree.repository)
+
+    def blobs(self, paths: Iterable[str]) -> dict[str, Blob]:
+        wanted = list(paths)
+        found = super().blobs(path for path in wanted if path not in self._replaced)
+        return found | {path: self._replaced[path] for path in wanted if path in self._replaced}
+
+    def read(self, paths: Sequence[str]) -> Iterator[tuple[str, Blob]]:
+        """The files that hold content of their own, a few in memory at a time."""
+        for start in range(0, len(paths), _FILES_AT_ONCE):
+            batch = paths[start : start + _FILES_AT_ONCE]
+            blobs = self.blobs(batch)
+            for path in batch:
+                if path in blobs and blobs[path].kind not in ("symlink", "submodule"):
+                    yield path, blobs[path]
+
+    def parsed(self, paths: Iterable[str], known: ParseCache[T], parse: Callable[[str, Blob], T]) -> dict[str, T]:
+        """What `parse` makes of each file. It may depend on the content and the file's ending, and nothing else."""
+        found, unread = {}, []
+        for path in paths:
+            if (name := self.blob_id(path)) and (entry := known.get(_key(path, name))) is not None:
+                found[path] = entry
+            else:
+                unread.append(path)
+        for path, blob in self.read(unread):
+            key = _key(path, self.blob_id(path) or blob.digest)
+            if (entry := known.get(key)) is None:
+                known.put(key, entry := parse(path, blob))
+            found[path] = entry
+        return found
+
+
+def _key(path: str, content_id: str) -> str:
+    return f"{content_id}.{path.rpartition('.')[2]}"
+
+
+class Project:
+    def __init__(
+        self, change: Change, whole: bool, left_out: Callable[[str], str | None], cache_folder: Path | None
+    ) -> None:
+        self.change = change
+        self.whole = whole
+        self.left_out = cache(left_out)
+        self.cache_folder = cache_folder
+        # Whether a fault that was there before the change goes unreported.
+        self.only_new = not whole and not change.named
+        self.renamed_from = {file.path: file.renamed_from for file in change.files if file.renamed_from}
+        self._quoted: tuple[str, list[str]] = ("", [])
+
+    @cached_property
+    def now(self) -> Snapshot:
+        return Snapshot(self.change.tree, {file.path: file.new for file in self.change.files})
+
+    @cached_property
+    def before(self) -> Snapshot:
+        """The project with just this change undone. During a merge, that keeps what the other parent brought."""
+        undone: dict[str, Blob | None] = dict.fromkeys(self.change.by_path)
+        return Snapshot(self.change.tree, undone | self.old_files)
+
+    @cached_property
+    def old_files(self) -> dict[str, Blob]:
+        """What the change edited, moved or deleted, by its path before."""
+        return {file.renamed_from or file.path: file.old for file in self.change.files if file.old}
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        """The files to report on."""
+        return self.now.paths if self.whole else [file.path for file in self.change.files if file.new]
+
+    def old_path(self, path: str) -> str:
+        return self.renamed_from.get(path, path)
+
+    def edited(self, path: str) -> FileChange | None:
+        return self.change.by_path.get(path)
+
+    def wrote(self, path: str, line: int) -> bool:
+        file = self.edited(path)
+        return bool(file and line in file.added_lines)
+
+    def quote(self, path: str, line: int) -> str | None:
+        if self._quoted[0] != path:
+            blob = self.now.blob(path)
+            file = self.edited(path)
+            secret = blob is None or is_secret(path, blob.data) or bool(file and file.secret)
+            self._quoted = (path, [] if secret else lines_of(blob))
+        return "".join(self._quoted[1][line - 1 : line]).strip()[:_MAX_QUOTE] or None
+
+
+def why_unread(blob: Blob, limit: int = MAX_FILE_BYTES) -> str:
+    """Why a check cannot read this file as text, or "" if it can."""
+    if blob.kind == "unreadable":
+        return "it cannot be read (check its permissions)"
+    if blob.kind == "binary":
+        return "it holds NUL bytes (save it as UTF-8)"
+    return f"it is over {limit // 1_000_000} MB" if blob.size > limit else ""
+
+
+def beyond(found: Iterable[T], known: Iterable[Hashable], key: Callable[[T], Hashable]) -> list[T]:
+    """What is left of `found` once each of `known` has accounted for one item, the earliest first."""
+    unspent, left = Counter(known), []
+    for item in found:
+        unspent[key(item)] -= 1
+        if unspent[key(item)] < 0:
+            left.append(item)
+    return left

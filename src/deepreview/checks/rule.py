@@ -1,0 +1,60 @@
+"""A rule that is computed, whichever file it came from, and the words in which it reports."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from deepreview.base.answers import Severity
+from deepreview.base.globs import Globs
+from deepreview.base.problems import Problem, Skipped
+from deepreview.base.results import Finding
+from deepreview.checks.outcome import CheckOutcome
+from deepreview.checks.project import Project
+from deepreview.policy.fitness import FitnessRule
+
+_MAX_PROBLEMS = 20
+
+
+class Check:
+    def __init__(self, name: str, severity: Severity, rule: FitnessRule, project: Project) -> None:
+        self.name, self.severity, self.rule, self.project = name, severity, rule, project
+
+    def covers(self, path: str) -> bool:
+        """Vendored and generated files are passed over, unless a glob of the rule asks for just such files."""
+        if not self._globs.matches(path):
+            return False
+        return not self.project.left_out(path) or self._asked_for.matches(path)
+
+    @cached_property
+    def _globs(self) -> Globs:
+        return Globs(self.rule.include or ("**",), self.rule.exclude)
+
+    @cached_property
+    def _asked_for(self) -> Globs:
+        return Globs([glob for glob in self.rule.include if self.project.left_out(glob)])
+
+    def finding(self, path: str, line: int | None, title: str, detail: str, fix: str, category: str) -> Finding:
+        description = self.rule.description.strip()
+        return Finding(
+            rule=self.name,
+            path=path,
+            line=line,
+            severity=self.severity,
+            title=title,
+            detail=f"{detail} The rule says: {description}" if description else detail,
+            fix=fix,
+            quote=self.project.quote(path, line) if line else None,
+            category=category,
+        )
+
+    def unchecked(self, reasons: Mapping[str, str]) -> CheckOutcome:
+        """The files that the rule could not be checked on. For a required rule that is an error, never a pass."""
+        paths = sorted(reasons)
+        remedy = "Mend the file, or put it in the rule's 'exclude'."
+        problems = [
+            Problem("error", f"The required rule {self.name} is unchecked here: {reasons[path]}. {remedy}", path)
+            if self.rule.required
+            else Problem("warning", f"{self.name} is unchecked here: {reasons[path]}.", path)
+            for path in paths[:_MAX_PROBLEMS]
+        ]
+        skipped = (Skipped(path, f"unchecked by {self.name}: {reasons[path]}") for path in paths)
+        return CheckOutcome(problems=tuple(problems), skipped=tuple(skipped))
