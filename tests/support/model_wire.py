@@ -18,7 +18,7 @@ class Use:
 
 @dataclass
 class Say:
-    """`stop` is None for a finished turn, "length" for one that was cut off, or "refusal"."""
+    """`stop` is None for a finished turn, "length" for one that was cut off, "refusal", or Codex's "compaction"."""
 
     text: str = ""
     uses: tuple = ()
@@ -73,6 +73,8 @@ def _responses(request, say):
         part = {"type": "refusal", "refusal": say.text}
     message = {"type": "message", "id": f"msg_{next(_serial)}", "role": "assistant", "content": [part]}
     items = [message] if say.text or not say.uses else []
+    if say.stop == "compaction":
+        items = [{"type": "compaction", "encrypted_content": "A summary."}]
     for use in say.uses:
         if "input" in use.arguments and len(use.arguments) == 1:
             items.append({"type": "custom_tool_call", "call_id": use.id, "name": use.name, **use.arguments})

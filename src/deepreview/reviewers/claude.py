@@ -1,7 +1,6 @@
 """Claude Code as a reviewer: the user's login, read-only tools, and nothing of the project's or the user's setup."""
 
 import json
-import re
 from typing import Any
 
 from msgspec import Struct, field
@@ -10,7 +9,7 @@ from deepreview.base.answers import Usage
 from deepreview.reviewers.address import address, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
 from deepreview.reviewers.failures import cut_off, refused, server_failure
-from deepreview.reviewers.off_limits import off_limits
+from deepreview.reviewers.off_limits import as_glob, off_limits
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
 from deepreview.reviewers.schema import ANSWER_SCHEMA
 
@@ -56,9 +55,11 @@ class Claude:
         return None
 
     def ask(self, request: Request) -> Reply:
+        # These rules hold for Grep and Glob too.
+        denials = [f"Read(./{as_glob(path)})" for path in off_limits(request.tree)]
         with scratch_folder() as scratch:
             settings = scratch / "settings.json"
-            settings.write_text(json.dumps({"permissions": {"deny": _denials(request)}}))
+            settings.write_text(json.dumps({"permissions": {"deny": denials}}))
             command = [PROGRAM.path(), "-p", "--model", self._model, "--effort", "high", *_NO_SETUP, *_READ_ONLY]
             command += ["--settings", str(settings), "--output-format", "json"]
             # Its own system prompt holds the latest commit messages.
@@ -73,11 +74,6 @@ class Claude:
         # A review reads no settings file, so a login that only a settings file gives does not count.
         status = ("--setting-sources", "", "auth", "status")
         return PROGRAM.readiness(lambda: "logged in" if PROGRAM.question(*status).ok else None)
-
-
-def _denials(request: Request) -> list[str]:
-    """Permission rules, which hold for Grep and Glob too. A character that a rule could misread becomes a wildcard."""
-    return [f"Read(./{re.sub(r'[^A-Za-z0-9_./-]+', '*', path)})" for path in off_limits(request.tree)]
 
 
 def _reply(result: _Result) -> Reply:

@@ -10,14 +10,18 @@ from msgspec import Struct, field
 
 from deepreview.base.answers import Usage
 from deepreview.base.process import Finished
+from deepreview.base.tree import Tree
 from deepreview.reviewers.address import address, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
 from deepreview.reviewers.failures import cut_off, server_failure
-from deepreview.reviewers.off_limits import off_limits
+from deepreview.reviewers.off_limits import as_glob, off_limits
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
 from deepreview.reviewers.schema import ANSWER_SCHEMA
 
 PROGRAM = Program("codex", "@openai/codex", "Run `codex login`, or set CODEX_API_KEY.")
+
+# When its context fills it keeps 256,000 bytes of the prompt, says nothing, and has no switch against that.
+MAX_PROMPT_BYTES = 250_000
 
 _FLAGS = ("--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
 _FEATURES_OFF = ("hooks", "plugins", "apps", "view_image", "shell_snapshot", "unbounded_connection_retries")
@@ -39,6 +43,8 @@ _SETTINGS = {
 }
 # It has no setting for fewer retries, and spends half a minute on these. A failing WebSocket is left to fall back.
 _HOPELESS = re.compile(rb'"message":"Reconnecting\.\.\. 2/\d \((unexpected status (401|[45].*url: http)|.*high demand)')
+# Codex reads a path that holds one of these as a glob, and a glob can deny but not allow.
+_GLOB_MARK = re.compile(r"[*?\[\]]")
 
 
 class _Tokens(Struct):
@@ -58,10 +64,12 @@ class Codex:
         self._model = model
         self.identity = identity("codex", model, address("OPENAI_BASE_URL"))
 
-    def window(self) -> None:
-        return None
+    def window(self) -> int:
+        return MAX_PROMPT_BYTES
 
     def ask(self, request: Request) -> Reply:
+        if len(request.prompt.encode(errors="replace")) > MAX_PROMPT_BYTES:
+            raise ReviewerError("overflow", "The prompt is longer than Codex is sure to keep whole.")
         if not self._login and not self._server:
             raise ReviewerError("unavailable", f"codex is not logged in. {PROGRAM.login}")
         with scratch_folder() as scratch:
@@ -91,29 +99,36 @@ class Codex:
 
     def _command(self, request: Request, scratch: Path) -> list[str]:
         instructions = request.system
-        if not request.untrusted:
+        has_shell = not request.untrusted and not _GLOB_MARK.search(str(request.tree.root))
+        if has_shell:
             instructions += f"\n\nThe project is in {request.tree.root}. Pass that as the workdir of each command."
         (scratch / "instructions.md").write_text(instructions, "utf-8", "replace")
         (scratch / "schema.json").write_text(json.dumps(ANSWER_SCHEMA))
         settings = _SETTINGS | {
             "model_instructions_file": str(scratch / "instructions.md"),
-            "permissions.review.filesystem": _file_access(request),
+            "permissions.review.filesystem": _file_access(request.tree if has_shell else None),
         }
         if self._server:
             settings["openai_base_url"] = self._server
         command = [PROGRAM.path(), "exec", *_FLAGS, *(["--model", self._model] if self._model else [])]
-        for feature in (*_FEATURES_OFF, *(["shell_tool"] if request.untrusted else [])):
+        for feature in (*_FEATURES_OFF, *([] if has_shell else ["shell_tool"])):
             command += ["--disable", feature]
         for name, value in settings.items():
             command += ["-c", f"{name}={_toml(value)}"]
         return [*command, "--output-schema", str(scratch / "schema.json"), "-o", str(scratch / "answer"), "-"]
 
 
-def _file_access(request: Request) -> dict[str, str]:
+def _file_access(tree: Tree | None) -> dict[str, str]:
     access = {":minimal": "read", ":workspace_roots": "read"}
-    if not request.untrusted:
-        access[str(request.tree.root)] = "read"
-        access |= {str(request.tree.root / path): "deny" for path in off_limits(request.tree)}
+    if tree is None:
+        return access
+    access[str(tree.root)] = "read"
+    for path in off_limits(tree):
+        denied = str(tree.root / path)
+        if _GLOB_MARK.search(path) or not path.isprintable():
+            # A glob matches files only.
+            denied = f"{tree.root}/{as_glob(path)}" + "/**" * os.path.isdir(denied)
+        access[denied] = "deny"
     return access | {str(_install_folder()): "read"}
 
 
@@ -141,8 +156,6 @@ def _usage_of_finished_turn(finished: Finished) -> Usage:
         return Usage(0, ends[-1].input_tokens, ends[-1].output_tokens)
     errors = [str(event.error.get("message", event.message)) for event in events if event.message or event.error]
     if not errors:
-        if "input_too_large" in finished.stderr:
-            raise ReviewerError("overflow", "The prompt is longer than Codex accepts.")
         raise PROGRAM.crash(finished)
     said = re.sub(r"^Reconnecting\.\.\. \d+/\d+ \((.*)\)$", r"\1", errors[-1])
     if "max_output_tokens" in said:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from contextlib import suppress
 
 from deepreview.base.secrets import is_secret
@@ -33,6 +34,11 @@ def off_limits(tree: Tree) -> list[str]:
                 unlisted.append(path)
     unlisted.sort(key=lambda path: (path.count("/"), path))
     return sorted(secret) + unlisted[:MAX_UNLISTED_PATHS]
+
+
+def as_glob(path: str) -> str:
+    """A pattern that covers the path in any program's dialect, as each character that may be special is a wildcard."""
+    return re.sub(r"(?![\w./-])[\x00-\x7f]|[\udc80-\udcff]", "?", path)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
