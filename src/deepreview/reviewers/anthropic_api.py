@@ -4,12 +4,14 @@ import json
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from deepreview.base.answers import Usage
 from deepreview.reviewers.address import NO_KEY, address, identity, key_readiness
 from deepreview.reviewers.dialogue import Api, Dialogue, Ending, Offer, Rejected, ToolCall, Turn, review_over
 from deepreview.reviewers.failures import said_in, unreachable
+from deepreview.reviewers.ollama_api import OllamaApi, ollama_at
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
 from deepreview.reviewers.schema import ANSWER_SCHEMA
@@ -18,8 +20,10 @@ if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
     from anthropic.types import Message
 
+_OWN_SERVER = "https://api.anthropic.com"
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _LOGIN = "Set ANTHROPIC_API_KEY to a valid key."
+_REMEDY = "Check the network, and ANTHROPIC_BASE_URL."
 # Thinking counts toward this, and every current model allows it.
 _MAX_OUTPUT_TOKENS = 32_000
 _TOOLS = [{"name": t["name"], "description": t["description"], "input_schema": t["parameters"]} for t in TOOLS]
@@ -39,21 +43,27 @@ class AnthropicApi:
         self._server = address("ANTHROPIC_BASE_URL")
         self.identity = identity("anthropic", model, self._server)
 
-    def window(self) -> None:
-        return None
+    def window(self) -> int | None:
+        return self._ollama.window() if self._ollama else None
 
     def ask(self, request: Request) -> Reply:
+        if self._ollama:
+            return self._ollama.ask(request)
         return review_over(Api(start=self._start, login=_LOGIN), request)
 
     def readiness(self) -> Readiness:
-        return key_readiness(_KEYS, self._server)
+        return self._ollama.readiness() if self._ollama else key_readiness(_KEYS, self._server)
+
+    @cached_property
+    def _ollama(self) -> OllamaApi | None:
+        return None if self._server in ("", _OWN_SERVER) else ollama_at(self._server, self._model, "", _REMEDY)
 
     @asynccontextmanager
     async def _start(self, request: Request) -> AsyncIterator[Dialogue]:
         import anthropic
 
         keyless = self._server and not any(map(os.environ.get, _KEYS))
-        server = self._server or "https://api.anthropic.com"
+        server = self._server or _OWN_SERVER
         async with anthropic.AsyncAnthropic(
             api_key=NO_KEY if keyless else None, base_url=server, timeout=request.timeout
         ) as client:
@@ -65,7 +75,7 @@ class AnthropicApi:
             except anthropic.APITimeoutError:
                 raise TimeoutError from None
             except anthropic.APIConnectionError as error:
-                raise unreachable(server, error, "Check the network, and ANTHROPIC_BASE_URL.") from None
+                raise unreachable(server, error, _REMEDY) from None
 
 
 class _Messages:

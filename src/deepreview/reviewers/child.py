@@ -51,14 +51,10 @@ class Program(NamedTuple):
         """`find_login` names the login that the program would use, if it has one."""
         if not shutil.which(self.name):
             return Readiness(False, "not installed", self.install)
-        try:
-            version = re.search(r"\d+\.\d+\.\d+", self.question("--version").stdout)
-            login = find_login() if version else None
-        except ReviewerError as error:
-            return Readiness(False, str(error), self.install)
+        version = re.search(r"\d+\.\d+\.\d+", self.question("--version").stdout)
         if version is None:
             return Readiness(False, "installed, but it does not start", self.install)
-        if login is None:
+        if (login := find_login()) is None:
             return Readiness(False, f"version {version[0]}, not logged in", self.login)
         return Readiness(True, f"version {version[0]}, {login}")
 

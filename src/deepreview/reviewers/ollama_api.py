@@ -49,12 +49,8 @@ class OllamaApi:
         return review_over(api, request)
 
     def readiness(self) -> Readiness:
-        try:
-            model = self._model
-        except ReviewerError as error:
-            return Readiness(False, str(error))
-        tools = "with" if model.has_tools else "without"
-        return Readiness(True, f"a context of {model.context_tokens:,} tokens, {tools} tools")
+        tools = "with" if self._model.has_tools else "without"
+        return Readiness(True, f"a context of {self._model.context_tokens:,} tokens, {tools} tools")
 
     @cached_property
     def _model(self) -> _Model:
@@ -94,14 +90,16 @@ class OllamaApi:
             raise unreachable(f"Ollama at {self._host or 'localhost:11434'}", error, _REMEDY) from None
 
 
-def is_ollama(host: str, key: str, remedy: str) -> bool:
+def ollama_at(host: str, model: str, key: str, remedy: str) -> OllamaApi | None:
+    """Ollama's copies of other APIs cut a long prompt and cannot be told not to, so its own API stands in for them."""
     import httpx
 
     try:
         reply = httpx.get(f"{host}/api/version", headers=_authorization(key), timeout=_QUESTION_SECONDS)
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise unreachable(host, error, remedy) from None
-    return reply.is_success and bool(re.fullmatch(r'\{"version": ?"[^"]+"\}', reply.text.strip()))
+    is_ollama = reply.is_success and re.fullmatch(r'\{"version": ?"[^"]+"\}', reply.text.strip())
+    return OllamaApi(model, host, key) if is_ollama else None
 
 
 def _authorization(key: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from deepreview.reviewers.address import NO_KEY, address, identity, key_readiness
 from deepreview.reviewers.dialogue import Api, Dialogue, Offer, Rejected, ToolCall, Turn, review_over
 from deepreview.reviewers.failures import said_in, unreachable
-from deepreview.reviewers.ollama_api import OllamaApi, is_ollama
+from deepreview.reviewers.ollama_api import OllamaApi, ollama_at
 from deepreview.reviewers.openai_dialogues import ChatCompletions, Responses
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
 
@@ -39,18 +39,12 @@ class OpenAiApi:
         return review_over(Api(start=self._start, login=_LOGIN), request)
 
     def readiness(self) -> Readiness:
-        try:
-            return self._ollama.readiness() if self._ollama else key_readiness(["OPENAI_API_KEY"], self._server)
-        except ReviewerError as error:
-            return Readiness(False, str(error))
+        return self._ollama.readiness() if self._ollama else key_readiness(["OPENAI_API_KEY"], self._server)
 
     @cached_property
     def _ollama(self) -> OllamaApi | None:
-        """Ollama's /v1 cuts a long prompt without a word and cannot be told not to, so its own API is used."""
         host = self._server.removesuffix("/v1")
-        if self._server in (host, _OWN_SERVER) or not is_ollama(host, self._key, _REMEDY):
-            return None
-        return OllamaApi(self._model, host, self._key)
+        return None if self._server in (host, _OWN_SERVER) else ollama_at(host, self._model, self._key, _REMEDY)
 
     @asynccontextmanager
     async def _start(self, request: Request) -> AsyncIterator[Dialogue]:

@@ -1,4 +1,4 @@
-// The one extension that a reviewing Pi loads. Pi's own tools read anywhere, and it summarises a prompt that is too long.
+// The one extension that a reviewing Pi loads. Without it Pi reads anywhere, and summarises a long prompt.
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 
@@ -18,7 +18,8 @@ function readablePath(written) {
 // A line of grep's output starts with the file's path from the searched folder, then ":" or "-" and the line number.
 function withoutHiddenFiles(output, searched) {
   const names = offLimits.filter((hidden) => isWithin(searched, hidden)).map((hidden) => relative(searched, hidden));
-  const isHidden = (line) => names.some((name) => line.startsWith(name) && /^(\/|[:-]\d)/.test(line.slice(name.length)));
+  const isHidden = (line) =>
+    names.some((name) => line.startsWith(name) && /^(\/|[:-]\d)/.test(line.slice(name.length)));
   const shown = output.split("\n").filter((line) => !isHidden(line));
   return shown.join("\n") || "No matches found";
 }
