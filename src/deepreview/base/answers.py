@@ -22,6 +22,10 @@ CATEGORIES = (
 )
 
 
+def worst(*severities: Severity) -> Severity:
+    return min(severities, key=SEVERITIES.index)
+
+
 class Claim(Struct, frozen=True, kw_only=True):
     """One finding as one reviewer made it."""
 
@@ -58,6 +62,8 @@ class Answer(Struct, frozen=True):
     findings: tuple[Claim, ...] = ()
     criteria: tuple[CriterionAnswer, ...] = ()
     resolved: tuple[Resolution, ...] = ()
+    # Whether the reviewer has had its one chance to correct the quotes that were not found.
+    requoted: bool = False
 
     @property
     def clean(self) -> bool:

@@ -73,6 +73,13 @@ class ResolvedFinding(Struct, frozen=True):
     why: str
 
 
+class Estimate(Struct, frozen=True):
+    """What `--dry-run` expects a run to cost."""
+
+    calls: int
+    input_tokens: int
+
+
 class ReviewerResult(Struct, frozen=True, kw_only=True):
     name: str
     stance: Stance
@@ -80,6 +87,7 @@ class ReviewerResult(Struct, frozen=True, kw_only=True):
     error: str | None = None
     usage: Usage = Usage()
     seconds: float = 0.0
+    estimate: Estimate | None = None
 
 
 class TaskResult(Struct, frozen=True, kw_only=True):
@@ -115,13 +123,6 @@ class PolicyEdit(Struct, frozen=True):
     path: str
     summary: str
     applied: bool = True
-
-
-class Estimate(Struct, frozen=True):
-    """What `--dry-run` expects a run to cost."""
-
-    calls: int
-    input_tokens: int
 
 
 class Result(Struct, frozen=True, kw_only=True):

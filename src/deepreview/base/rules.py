@@ -9,6 +9,7 @@ Cadence = Literal["change_cycle", "pull_request"]
 CacheMode = Literal["file_content", "changed_file_set"]
 
 GENERAL = "general"
+ENTROPY = "entropy"
 
 
 class Reference(Struct, frozen=True):

@@ -30,7 +30,9 @@ class Start(Struct, frozen=True):
 class BaseBranches:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._call = repository.git("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *map(_ref, _USUAL_BASES))
+        self._call = repository.git(
+            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *map(_ref, _USUAL_BASES)
+        )
 
     @cached_property
     def _refs(self) -> dict[str, list[str]]:

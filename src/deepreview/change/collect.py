@@ -1,6 +1,7 @@
 """Collects the change that a scope, or a list of paths, stands for."""
 
 from functools import cached_property
+from pathlib import Path
 
 from deepreview.base.change import Change, FileChange, Scope
 from deepreview.base.git import find_repository
@@ -16,7 +17,9 @@ from deepreview.change.work_tree import WorkTree, WorkTreeQuery
 
 class PathsNeededError(UsageError):
     def __init__(self) -> None:
-        super().__init__("This is not a git repository, so name the files or folders to review: deepreview review PATH…")
+        super().__init__(
+            "This is not a git repository, so name the files or folders to review: deepreview review PATH…"
+        )
 
 
 class Project:
@@ -24,7 +27,7 @@ class Project:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self.folder = options.folder.resolve()
+        self.folder = Path(options.folder).resolve()
         if not self.folder.is_dir():
             raise UsageError(f"{options.folder} is not a folder.")
         self.repository = find_repository(self.folder)
@@ -58,7 +61,9 @@ class Project:
         if not self.repository:
             if needs_change and not self._named:
                 raise PathsNeededError
-            return self._change(Scope(self._options.scope, "non-git"), self.policy_tree, [], [], Start(Revision(None, None)))
+            return self._change(
+                Scope(self._options.scope, "non-git"), self.policy_tree, [], [], Start(Revision(None, None))
+            )
 
         work_tree, scope = self._work_tree, self._options.scope
         start = self._start(base, lenient=bool(self._named) or not needs_change)
@@ -68,7 +73,9 @@ class Project:
             files = self._own_work_in_merge(files)
         else:
             tree = self.policy_tree
-            files, skipped = compare(work_tree, start.revision.commit, tree, [*work_tree.unstaged, *work_tree.untracked])
+            files, skipped = compare(
+                work_tree, start.revision.commit, tree, [*work_tree.unstaged, *work_tree.untracked]
+            )
             skipped += [Skipped(path, "a nested repository") for path in work_tree.nested_repositories]
         described = Scope(scope, work_tree.state, start.revision.commit, start.revision.name)
         return self._change(described, tree, files, skipped, start)
@@ -99,7 +106,9 @@ class Project:
             files = [file for file in files if file.path in differing]
         return files
 
-    def _change(self, scope: Scope, tree: Tree, files: list[FileChange], skipped: list[Skipped], start: Start) -> Change:
+    def _change(
+        self, scope: Scope, tree: Tree, files: list[FileChange], skipped: list[Skipped], start: Start
+    ) -> Change:
         unnamed: list[FileChange] = []
         if self._named:
             files, unnamed = self._only_named(files, tree)
@@ -132,7 +141,9 @@ class Project:
         blobs = load_within_limit(tree, wanted)
         for path in self._named:
             if path in wanted and path not in blobs:
-                raise UsageError(f"{path} is not staged." if self._options.scope == "staged" else f"{path} is not a file.")
+                raise UsageError(
+                    f"{path} is not staged." if self._options.scope == "staged" else f"{path} is not a file."
+                )
         for path, blob in blobs.items():
             named[path] = FileChange(path, blob if self.repository and path in tree else None, blob)
         return list(named.values()), [file for file in changed if file.path not in named]

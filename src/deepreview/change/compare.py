@@ -72,7 +72,7 @@ def load_within_limit(tree: Tree, paths: list[str]) -> dict[str, Blob]:
 
 
 def _with_unstaged_renames(files: list[FileChange]) -> list[FileChange]:
-    """Pair a deleted file with a new one of the same bytes: git sees a plain `mv` as a rename only once it is staged."""
+    """Pair a deleted file with a new one of the same bytes: git sees `mv` as a rename only once it is staged."""
     deleted = {file.old.digest: file for file in files if file.old and file.old.size and not file.new}
     by_path = {file.path: file for file in sorted(files, key=lambda file: (file.path, file.new is not None))}
     for file in list(by_path.values()):

@@ -51,7 +51,9 @@ def tree_outside_git(root: Path, named: Sequence[str]) -> Tree:
     for folder in (".deepwork", ".deep-review", *named):
         beneath = list(islice(_walk(root, folder), MAX_FILES_OUTSIDE_GIT + 1))
         if len(beneath) > MAX_FILES_OUTSIDE_GIT:
-            raise UsageError(f"{folder or '.'} holds more than {MAX_FILES_OUTSIDE_GIT:,} files. Name fewer, or use git.")
+            raise UsageError(
+                f"{folder or '.'} holds more than {MAX_FILES_OUTSIDE_GIT:,} files. Name fewer, or use git."
+            )
         paths.update(beneath)
     for path in map(Path, filter(None, named)):
         policy = [path.with_name(f".deepschema.{path.name}.yml"), *(parent / ".deepreview" for parent in path.parents)]

@@ -69,7 +69,13 @@ class WorkTreeQuery:
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        options = ("--branch", "--no-ahead-behind", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
+        options = (
+            "--branch",
+            "--no-ahead-behind",
+            "--untracked-files=all",
+            "--no-renames",
+            "--ignore-submodules=dirty",
+        )
         self._status = repository.git("status", "--porcelain=v2", "-z", *options)
         self._listing = repository.git("ls-files", "--stage", "-v", "-z")
 

@@ -34,7 +34,7 @@ _SEVERITIES: dict[str, Severity] = {
 
 
 def parse_answer(text: str) -> Answer:
-    """Raises ReviewerError: "unreadable" if there is no whole answer, "failed" if the reviewer says it did not review."""
+    """Raises ReviewerError: "unreadable" if there is no whole answer, "failed" if it says that it did not review."""
     answer = _last_answer(_without_thinking(text))
     if answer.get("reviewed") is not None and str(answer["reviewed"]).lower() != "true":
         reason = one_line(_text(answer, "reason"), 300) or "it gave no reason"

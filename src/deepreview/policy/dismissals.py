@@ -1,0 +1,69 @@
+"""`.deep-review/dismissed.yaml`."""
+
+import textwrap
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from deepreview.base.disk import HOME_FOLDER, project_folder, write_atomically
+from deepreview.base.dismissal import Dismissal
+from deepreview.base.problems import Problem, UsageError
+from deepreview.base.tree import Tree
+from deepreview.policy.files import read_policy_file
+from deepreview.policy.shapes import decode
+from deepreview.policy.yaml_file import PolicyError, parse_yaml
+
+DISMISSALS = f"{HOME_FOLDER}/dismissed.yaml"
+_HEAD = "# Findings that do not count. Delete an entry to bring its finding back.\nversion: 1\ndismissed:\n"
+
+
+class DismissalsFile(Struct, frozen=True, forbid_unknown_fields=True):
+    version: Literal[1] = 1
+    dismissed: tuple[Dismissal, ...] = ()
+
+
+def parse_dismissals(content: bytes) -> tuple[Dismissal, ...]:
+    return decode(parse_yaml(content, DISMISSALS), DismissalsFile).dismissed
+
+
+def load_dismissals(tree: Tree) -> tuple[tuple[Dismissal, ...], list[Problem]]:
+    try:
+        return parse_dismissals(read_policy_file(tree, DISMISSALS) or b""), []
+    except PolicyError as error:
+        return (), [error.problem()]
+
+
+def add_dismissal(root: Path, dismissal: Dismissal) -> bool:
+    """Append to the file, so that its comments stay. False if the same finding is already there."""
+    file = project_folder(root, HOME_FOLDER) / Path(DISMISSALS).name
+    if file.is_symlink():
+        raise UsageError(f"{DISMISSALS} is a symlink, and nothing is written through one. Remove it.")
+    content = file.read_bytes() if file.exists() else b""
+    try:
+        before = parse_dismissals(content)
+        if any(msgspec.structs.replace(entry, reason=dismissal.reason) == dismissal for entry in before):
+            return False
+        updated = _appended(content, dismissal)
+        if parse_dismissals(updated) != (*before, dismissal):
+            raise PolicyError(DISMISSALS, 1, "`dismissed` must be the last key, with one `- ` entry for each finding.")
+    except PolicyError as error:
+        raise UsageError(f"Nothing was dismissed. {error}") from None
+    write_atomically(file, updated)
+    return True
+
+
+def _appended(content: bytes, dismissal: Dismissal) -> bytes:
+    listed = parse_yaml(content, DISMISSALS).at("dismissed")
+    entry = yaml.safe_dump([msgspec.to_builtins(dismissal)], sort_keys=False, allow_unicode=True, width=120)
+    if listed.items() and listed.node:
+        entry = textwrap.indent(entry, " " * listed.node.start_mark.column)
+    elif listed.node:
+        content = content.replace(b"[]", b"")
+    else:
+        entry = (_HEAD.replace("version: 1\n", "") if b"version:" in content else _HEAD) + entry
+    newline = "\r\n" if b"\r\n" in content else "\n"
+    unfinished_line = content and not content.endswith(b"\n")
+    return content + ("\n" * bool(unfinished_line) + entry).replace("\n", newline).encode()
