@@ -1,0 +1,84 @@
+"""Dismissals follow the code: they outlast moved lines and new wording, and end when the cited code changes."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from deepreview.base.answers import Claim, worst
+from deepreview.base.dismissal import Dismissal
+from deepreview.base.results import Finding
+from deepreview.judge.findings import EXCERPT_WIDTH
+from deepreview.judge.ground import Grounds, Span, squeeze
+from deepreview.judge.merge import same_defect
+
+_CONTEXT_LINES = 2
+
+
+def dismissal_of(finding: Finding, reason: str) -> Dismissal:
+    code, context = None, ""
+    if excerpt := finding.excerpt:
+        first, last = (line - excerpt.first_line for line in excerpt.marked)
+        code = "\n".join(excerpt.lines[first : last + 1])
+        context = "\n".join(
+            line.strip() for line in (*excerpt.lines[:first], *excerpt.lines[last + 1 :]) if line.strip()
+        )
+    return Dismissal(
+        id=finding.id,
+        reason=reason,
+        rule=finding.rule,
+        severity=finding.severity,
+        title=finding.title,
+        detail=finding.detail,
+        path=finding.path,
+        line=finding.line,
+        code=code,
+        context=context,
+    )
+
+
+def apply_dismissals(finding: Finding, dismissals: Sequence[Dismissal], grounds: Grounds) -> Finding:
+    for dismissal in dismissals:
+        if _covers(dismissal, finding, grounds):
+            return replace(finding, dismissed=True, blocking=False, remark=f"Dismissed: {dismissal.reason}")
+    return finding
+
+
+def _covers(dismissal: Dismissal, finding: Finding, grounds: Grounds) -> bool:
+    file = grounds.file(finding.path)
+    if dismissal.rule != finding.rule or worst(dismissal.severity, finding.severity) != dismissal.severity:
+        return False
+    if dismissal.path != finding.path and not (file and file.renamed_from and file.renamed_from == dismissal.path):
+        return False
+    excerpt = finding.excerpt
+    if dismissal.code is None or excerpt is None or file is None:
+        return dismissal.code is None and excerpt is None and _says_the_same(dismissal, finding)
+    place = _place(dismissal, file.old_lines if excerpt.removed else file.new_lines)
+    overlaps = place is not None and place[0] <= excerpt.marked[1] and excerpt.marked[0] <= place[1]
+    return overlaps and _says_the_same(dismissal, finding)
+
+
+def _says_the_same(dismissal: Dismissal, finding: Finding) -> bool:
+    if not finding.reports:
+        # A check words each defect one way, so other words are another defect.
+        return dismissal.title == finding.title
+    claims = (
+        Claim(severity="note", title=s.title, detail=s.detail, quote=dismissal.code) for s in (dismissal, finding)
+    )
+    return same_defect(*claims)
+
+
+def _place(dismissal: Dismissal, source: Sequence[str]) -> Span | None:
+    """Where the dismissed lines are now. Of several copies, the one in the most familiar surroundings."""
+    wanted = [squeeze(line) for line in (dismissal.code or "").split("\n")]
+    lines = [squeeze(line[:EXCERPT_WIDTH]) for line in source]
+    context = set(map(squeeze, dismissal.context.split("\n"))) - {""}
+
+    def strangeness(start: int) -> tuple[int, int]:
+        around = lines[max(start - _CONTEXT_LINES, 0) : start + len(wanted) + _CONTEXT_LINES]
+        return -len(context.intersection(around)), abs(start + 1 - (dismissal.line or 0))
+
+    starts = [n for n, line in enumerate(lines) if line == wanted[0] and lines[n : n + len(wanted)] == wanted]
+    if not starts:
+        return None
+    start = min(starts, key=strangeness)
+    return start + 1, start + len(wanted)
