@@ -1,0 +1,5 @@
+"""`python -m deepreview`."""
+
+from deepreview.cli.main import run
+
+run()

@@ -1,0 +1,46 @@
+"""Standard output: in colour on a terminal, and plain anywhere else."""
+
+import shutil
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from deepreview.base.encoding import to_json
+from deepreview.base.results import Result
+
+if TYPE_CHECKING:
+    from deepreview.report.text import Line
+
+_WIDEST_PROSE = 120
+
+
+def print_json(value: object) -> None:
+    # Indented for a person; a program gets it from the much faster compact encoder.
+    print(to_json(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_lines(lines: "Iterable[Line]") -> None:
+    from deepreview.report.text import plain
+
+    if not sys.stdout.isatty():
+        sys.stdout.write(plain(lines))
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    Console(soft_wrap=True).print(Text("\n").join(Text.assemble(*line) for line in lines))
+
+
+def print_result(result: Result, output_format: str) -> int:
+    """Returns the exit status."""
+    if output_format == "json":
+        print_json(result)
+    elif output_format == "text":
+        from deepreview.report.text import result_lines
+
+        width = max(min(shutil.get_terminal_size().columns, _WIDEST_PROSE), 40) if sys.stdout.isatty() else None
+        print_lines(result_lines(result, width))
+    else:
+        sys.stdout.write(import_module(f"deepreview.report.{output_format}").render(result))
+    return result.exit_code

@@ -1,0 +1,47 @@
+"""The `host` reviewer: the prompt is left in a file, and the host hands its answer in with `submit`."""
+
+import re
+
+from deepreview.base.answers import Answer
+from deepreview.base.change import Change
+from deepreview.base.disk import generated_folder, write_atomically
+from deepreview.base.problems import UsageError
+from deepreview.base.task import Task
+from deepreview.base.text import one_line
+from deepreview.plan.tasks import ID_PATTERN
+from deepreview.reviewers.answer import parse_answer
+from deepreview.reviewers.protocol import ReviewerError
+from deepreview.store.cache import Cache, Submission
+
+HOST_PROMPTS = ".deepwork/tmp/host_prompts"
+
+
+def ask_host(cache: Cache, change: Change, task: Task, prompt: str) -> str:
+    """Returns the prompt file's path."""
+    try:
+        write_atomically(generated_folder(change.root, HOST_PROMPTS) / f"{task.id}.md", prompt)
+        cache.set_submission(task.id, Submission(change.fingerprint))
+    except OSError as error:
+        raise ReviewerError("failed", f"The prompt could not be written: {error.strerror}.") from None
+    return f"{HOST_PROMPTS}/{task.id}.md"
+
+
+def submit(cache: Cache, task_id: str, text: str) -> Answer:
+    asked = cache.submission(task_id) if re.fullmatch(ID_PATTERN, task_id) else None
+    if asked is None:
+        raise UsageError(f"No task '{one_line(task_id, 130)}' waits for an answer. Run `review --reviewer host` first.")
+    try:
+        answer = parse_answer(text)
+    except ReviewerError as error:
+        raise UsageError(f"Nothing was recorded. {error}") from None
+    cache.set_submission(task_id, Submission(asked.change, answer))
+    return answer
+
+
+def take_submission(cache: Cache, change: Change, task: Task) -> Answer | None:
+    """The submitted answer, once, and on the same terms as a cached one."""
+    submission = cache.submission(task.id)
+    if submission is None or submission.answer is None:
+        return None
+    cache.set_submission(task.id, None)
+    return submission.answer if submission.answer.clean or submission.change == change.fingerprint else None

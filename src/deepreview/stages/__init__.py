@@ -1,0 +1,1 @@
+"""The steps of a run, which `review.py` puts in order."""

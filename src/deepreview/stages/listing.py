@@ -1,0 +1,90 @@
+"""The rules that a project has."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from deepreview.base.globs import Globs
+from deepreview.base.options import Options
+from deepreview.base.problems import Problem, UsageError, suggestion
+from deepreview.base.rules import CacheMode, Cadence, Rule, Strategy
+from deepreview.base.tree import Tree
+from deepreview.change.collect import Project
+from deepreview.change.named import from_root, named_paths
+from deepreview.policy.deepreview_file import load_rules
+from deepreview.policy.schemas import load_schemas
+from deepreview.stages.session import read_config
+
+DEFAULT_PERSONA = "deepwork-reviewer"
+
+
+class ListedRule(Struct, frozen=True, kw_only=True):
+    name: str
+    description: str
+    defining_file: str
+    strategy: Strategy
+    cadence: Cadence
+    cache_invalidates_on: CacheMode
+    include_patterns: tuple[str, ...]
+    exclude_patterns: tuple[str, ...]
+    reviewer: str
+
+
+class Listing(Struct, frozen=True, kw_only=True):
+    version: int = 1
+    rules: tuple[ListedRule, ...]
+    problems: tuple[Problem, ...]
+
+
+def list_rules(options: Options, *, must_exist: bool = True) -> Listing:
+    """The rules of `options.cadence`; with `options.paths`, those that match one of them."""
+    project = Project(replace(options, paths=()))
+    tree, _, config_problems = read_config(project, options)
+    rules, problems = load_rules(tree, None)
+    schemas = load_schemas(tree, None)
+    rules = _chosen([*rules, *schemas.rules], options)
+    if options.paths:
+        if must_exist:
+            named_paths(options.paths, project.folder, project.root)
+        named = [from_root(path, project.folder, project.root) for path in options.paths]
+        files = [file for path in named for file in project.policy_tree.under(path) or [path]]
+        rules = [rule for rule in rules if Globs(rule.include, rule.exclude, rule.folder).filter(files)]
+    idle = [problem for rule in rules for problem in _idle_globs(rule, project.policy_tree)]
+    return Listing(rules=tuple(map(_listed, rules)), problems=(*config_problems, *problems, *schemas.problems, *idle))
+
+
+def _chosen(rules: Sequence[Rule], options: Options) -> list[Rule]:
+    names = {rule.name for rule in rules}
+    for name in options.rules:
+        if name not in names:
+            raise UsageError(f"There is no rule named '{name}'. {suggestion(name, names)}")
+    return [r for r in rules if (r.name in options.rules if options.rules else options.cadence in ("all", r.cadence))]
+
+
+def _idle_globs(rule: Rule, tree: Tree) -> list[Problem]:
+    paths, where = tree.under(rule.folder), f"{rule.folder}/" if rule.folder else "the root"
+    return [
+        Problem(
+            "warning",
+            f"The glob '{glob}' of rule {rule.name} matches no file. It is relative to {where}.",
+            rule.source,
+            rule.line,
+        )
+        for glob in rule.include
+        if not any(map(Globs([glob], folder=rule.folder).matches, paths))
+    ]
+
+
+def _listed(rule: Rule) -> ListedRule:
+    return ListedRule(
+        name=rule.name,
+        description=rule.description,
+        defining_file=f"{rule.source}:{rule.line}",
+        strategy=rule.strategy,
+        cadence=rule.cadence,
+        cache_invalidates_on=rule.invalidates_on,
+        include_patterns=rule.include,
+        exclude_patterns=rule.exclude,
+        reviewer=rule.agent.get("pi") or next(iter(rule.agent.values()), DEFAULT_PERSONA),
+    )
