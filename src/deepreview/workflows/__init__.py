@@ -1,0 +1,1 @@
+"""Workflows: the stack of each conversation, and the quality gate of a step."""

@@ -1,0 +1,157 @@
+"""The quality gate of a step. It only makes rules: the planner, the cache and the verdict are those of any review."""
+
+import json
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from deepreview.base.blob import read_blob
+from deepreview.base.options import Options
+from deepreview.base.problems import Problem
+from deepreview.base.results import Finding, PlannedTask, Result, TaskResult
+from deepreview.base.task import Task
+from deepreview.base.text import code_span, count, one_line, printable
+from deepreview.change.collect import Project
+from deepreview.checks.outcome import CheckOutcome
+from deepreview.checks.schemas import check_files, check_json_schema
+from deepreview.panel.choose import named_voices
+from deepreview.plan.tasks import make_tasks, tasks_for
+from deepreview.policy.schemas import requirement_list
+from deepreview.policy.schemas_json import JsonSchema
+from deepreview.review import review_tasks
+from deepreview.stages.concluding import conclude
+from deepreview.stages.handoff import hand_off
+from deepreview.stages.hearing import judge_checks
+from deepreview.stages.recording import record_review
+from deepreview.stages.session import Session, read_config
+from deepreview.workflows.delivery import Delivery, job_rules
+from deepreview.workflows.feedback import describe_findings, describe_problems
+
+_AGAIN = "Then call deepwork_finished_step again."
+
+
+class Held(Struct, frozen=True):
+    """Why the step may not end yet."""
+
+    feedback: str
+    tasks: tuple[PlannedTask, ...] = ()
+
+
+def run_gate(delivery: Delivery) -> Held | None:
+    """None if the step may end. What is exact and free comes first, so that no model reads an output that fails it."""
+    if (required := delivery.step.process_requirements) and not delivery.work_summary:
+        return _held("This step needs a work_summary. Say how you met each of these:", requirement_list(required))
+    if not delivery.outputs and not required:
+        return None
+    session = _open_session(delivery)
+    checked = check_files(session.change.tree, delivery.files, session.schemas.schemas)
+    checked += _check_json_schemas(delivery, session)
+    result = conclude(session, checked, judge_checks(session, checked.findings), checks_suffice=True)
+    if result.verdict != "APPROVE":
+        return _held(*_what_to_fix(result))
+    tasks = _tasks(delivery, session)
+    held = _ask_panel(session, tasks) if tasks and _has_panel(session) else _ask_host(session, tasks, bool(required))
+    return held or _edited_meanwhile(session)
+
+
+def _open_session(delivery: Delivery) -> Session:
+    options = Options(folder=delivery.root, paths=tuple(delivery.files))
+    project = Project(options)
+    tree, config, problems = read_config(project, options)
+    change = project.collect(config.base, needs_change=False)
+    # With no path, the change would be the whole branch's, which is not this step's to answer for.
+    own = change if delivery.files else replace(change, files=(), withheld=(), skipped=())
+    return Session(options, own, tree, config, problems)
+
+
+def _check_json_schemas(delivery: Delivery, session: Session) -> CheckOutcome:
+    found = [result for name in delivery.outputs for result in _check_output(delivery, session, name)]
+    return CheckOutcome(
+        tuple(result for result in found if isinstance(result, Finding)),
+        tuple(result for result in found if isinstance(result, Problem)),
+    )
+
+
+def _check_output(delivery: Delivery, session: Session, name: str) -> Iterator[Finding | Problem]:
+    job, value = delivery.job, delivery.outputs[name]
+    if (contents := job.arguments[name].json_schema) is None:
+        return
+    schema = JsonSchema(contents, job.top.path, job.shelf, job.argument_place(name).at("json_schema"))
+    blobs = session.change.tree.blobs(delivery.files_among({name: value}))
+    for path, blob in blobs.items():
+        yield from check_json_schema(f"schema:{name}", schema, path, blob)
+    if job.arguments[name].type == "string" and isinstance(value, str):
+        is_data = value.lstrip().startswith(("{", "[")) and contents.get("type") != "string"
+        text = (value if is_data else json.dumps(value)).encode(errors="replace")
+        for result in check_json_schema(f"schema:{name}", schema, "", read_blob(BytesIO(text), len(text))):
+            title = f"The output '{name}' does not satisfy its JSON Schema"
+            yield replace(result, path=None, line=None, title=title) if isinstance(result, Finding) else result
+
+
+def _tasks(delivery: Delivery, session: Session) -> list[Task]:
+    change = session.change
+    files = {file.path: file for file in (*change.files, *change.withheld)}
+    tasks = [task for rule, paths in job_rules(delivery) for task in tasks_for(rule, [files[path] for path in paths])]
+    return tasks + make_tasks(change, [rule for rule in session.rules if rule.cadence == "change_cycle"])
+
+
+def _has_panel(session: Session) -> bool:
+    """Reviewers that are merely installed do not count: nobody asked for the gate to spend their tokens."""
+    config = session.config
+    return bool(named_voices(session.options, config)) or config.rule_reviewers not in ((), ("all",))
+
+
+def _ask_host(session: Session, tasks: Sequence[Task], has_summary: bool) -> Held | None:
+    pending = hand_off(session, tasks).tasks
+    if not pending:
+        return None
+    lines = (f"- {task.id}: {code_span(task.rule)}, prompt in {task.prompt_file}" for task in pending)
+    held = _held(
+        f"{count(len(pending), 'review')} must pass before this step can end:",
+        "\n".join(lines),
+        "Have a fresh subagent follow each prompt file. For a review that finds nothing to fix, call "
+        "deepwork_mark_review_as_passed with its id. Fix what the others find: an edited output gets a new review."
+        + " Send the same work_summary, or it is reviewed anew."
+        * has_summary,
+    )
+    return replace(held, tasks=pending)
+
+
+def _ask_panel(session: Session, tasks: Sequence[Task]) -> Held | None:
+    result = review_tasks(session, tasks, CheckOutcome())
+    if result.verdict == "APPROVE":
+        return None
+    # The report is what lets the user read the findings, and dismiss one.
+    report = record_review(session, result).report if result.findings else None
+    return _held(*_what_to_fix(result), *([f"The full report is in {report}."] if report else []))
+
+
+def _what_to_fix(result: Result) -> list[str]:
+    unfinished = [_unfinished(task) for task in result.tasks if task.status == "incomplete"]
+    heading = "These reviews were not finished. Mend the cause, or tell the user:"
+    return [
+        *describe_findings(finding for finding in result.findings if finding.counts),
+        *describe_problems(result.problems),
+        *(["\n".join([heading, *unfinished])] if unfinished else []),
+    ]
+
+
+def _unfinished(task: TaskResult) -> str:
+    if task.prompt_file:
+        return f"- Have a fresh subagent answer {task.prompt_file}, and pipe that to `deepreview submit {task.id}`."
+    return f"- {code_span(task.rule)}: {one_line(task.reason or '', 500)}"
+
+
+def _edited_meanwhile(session: Session) -> Held | None:
+    """Commands and reviewers take time, and the pass is for the content that they saw."""
+    change = session.change
+    edited = [file.path for file in (*change.files, *change.withheld) if change.tree.blob(file.path) != file.new]
+    if not edited:
+        return None
+    return _held(f"{', '.join(map(code_span, edited))} changed while the gate ran. Finish your edits.")
+
+
+def _held(*paragraphs: str) -> Held:
+    return Held(printable("\n\n".join([*paragraphs, _AGAIN])))
