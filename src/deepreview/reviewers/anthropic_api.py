@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from anthropic.types import Message
 
 _OWN_SERVER = "https://api.anthropic.com"
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _LOGIN = "Set ANTHROPIC_API_KEY to a valid key."
 _REMEDY = "Check the network, and ANTHROPIC_BASE_URL."
 # Thinking counts toward this, and every current model allows it.
@@ -52,7 +52,7 @@ class AnthropicApi:
         return review_over(Api(start=self._start, login=_LOGIN), request)
 
     def readiness(self) -> Readiness:
-        return self._ollama.readiness() if self._ollama else key_readiness(_KEYS, self._server)
+        return self._ollama.readiness() if self._ollama else key_readiness(KEYS, self._server)
 
     @cached_property
     def _ollama(self) -> OllamaApi | None:
@@ -62,7 +62,7 @@ class AnthropicApi:
     async def _start(self, request: Request) -> AsyncIterator[Dialogue]:
         import anthropic
 
-        keyless = self._server and not any(map(os.environ.get, _KEYS))
+        keyless = self._server and not any(map(os.environ.get, KEYS))
         server = self._server or _OWN_SERVER
         async with anthropic.AsyncAnthropic(
             api_key=NO_KEY if keyless else None, base_url=server, timeout=request.timeout

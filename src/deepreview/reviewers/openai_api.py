@@ -16,6 +16,7 @@ from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerErr
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
+KEYS = ("OPENAI_API_KEY",)
 _OWN_SERVER = "https://api.openai.com/v1"
 _LOGIN = "Set OPENAI_API_KEY to a valid key."
 _REMEDY = "Check that the server is running, and OPENAI_BASE_URL."
@@ -39,7 +40,7 @@ class OpenAiApi:
         return review_over(Api(start=self._start, login=_LOGIN), request)
 
     def readiness(self) -> Readiness:
-        return self._ollama.readiness() if self._ollama else key_readiness(["OPENAI_API_KEY"], self._server)
+        return self._ollama.readiness() if self._ollama else key_readiness(KEYS, self._server)
 
     @cached_property
     def _ollama(self) -> OllamaApi | None:

@@ -1,0 +1,73 @@
+import json
+
+import pytest
+
+from support.model_stub import ModelStub
+from support.programs import connect
+
+
+@pytest.fixture
+def stub():
+    with ModelStub() as server:
+        yield server
+    assert (server.calls, server.strays) == ([], [])
+
+
+def readiness(result):
+    return {entry["name"]: entry["ready"] for entry in result["reviewers"]}
+
+
+def test_with_nothing_installed_it_says_what_to_do(folder):
+    done = folder.run("doctor")
+    assert done.returncode == 1
+    for advice in ("npm install -g @anthropic-ai/claude-code", "Set OPENAI_API_KEY", "ollama:MODEL", "Panel: nobody"):
+        assert advice in done.stdout
+
+
+def test_programs_that_are_logged_in_make_the_default_panel(repo, stub):
+    connect(repo, stub, "claude", "codex", "pi")
+    result = repo.json("doctor")
+    assert readiness(result) == dict.fromkeys(("claude:opus", "codex", "pi", "anthropic:MODEL", "openai:MODEL"), True)
+    seats = [(seat["name"], seat["stance"]) for seat in result["panel"]]
+    assert seats == [("claude:opus", "standard"), ("codex", "standard"), ("codex", "adversarial")]
+    assert result["exit"] == 0
+
+
+def test_programs_with_no_login_say_how_to_log_in(repo, stub):
+    connect(repo, stub, "claude", "codex", "pi")
+    (repo.home / ".pi/agent/models.json").unlink()
+    repo.env = {name: value for name, value in repo.env.items() if not name.endswith(("_API_KEY", "_BASE_URL"))}
+    # A review would not use a key that a settings file fetches.
+    helper = json.dumps({"apiKeyHelper": f"touch '{repo.scratch}/ran'; echo key"})
+    repo.write({".claude/settings.json": helper, repo.home / ".claude/settings.json": helper})
+    result = repo.json("doctor")
+    for entry in result["reviewers"][:3]:
+        assert entry["detail"].endswith("not logged in")
+        assert "login" in entry["remedy"]
+    assert result["exit"] == 1
+    assert not (repo.scratch / "ran").exists()
+
+
+def test_a_key_alone_is_offered_as_the_way_forward(folder):
+    folder.env["OPENAI_API_KEY"] = "dummy-key-for-doctor"
+    done = folder.run("doctor")
+    assert "--reviewer openai:MODEL" in done.stdout
+    assert "dummy-key" not in done.stdout
+
+
+def test_reviewers_named_in_the_environment_and_the_config_are_checked(repo, stub):
+    connect(repo, stub)
+    repo.write({".deep-review/config.yaml": "reviewers: [ollama:absent]\n", "tools/review": "#!/bin/sh\n"})
+    (repo.root / "tools/review").chmod(0o755)
+    repo.env["DEEPREVIEW_REVIEWERS"] = "command:tools/review, command:missing"
+    result = repo.json("doctor", cwd="tools")
+    assert [seat["ready"] for seat in result["panel"]] == [True, False]
+    assert "ollama pull absent" in result["reviewers"][2]["detail"]
+    assert result["exit"] == 0
+
+
+def test_a_wrong_name_is_a_problem_and_the_rest_is_still_checked(repo):
+    repo.env["DEEPREVIEW_REVIEWERS"] = "codx"
+    result = repo.json("doctor")
+    assert "Did you mean 'codex'?" in result["problems"][0]["message"]
+    assert (readiness(result)["codex"], result["exit"]) == (False, 1)
