@@ -31,7 +31,7 @@ class Fault(Struct, frozen=True):
         return f"{self.path}:{self.line}" + (f"-{self.end_line}" if self.end_line > self.line else "")
 
 
-class Case(Struct, frozen=True, kw_only=True):
+class Case(Struct, frozen=True, kw_only=True, eq=False):
     """`files` is the change, and `load_project` gives all the other files. Reviewers see nothing else of a case."""
 
     name: str

@@ -2,12 +2,14 @@
 
 import itertools
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from deepreview.base.blob import Blob
+from deepreview.base.disk import HOME_FOLDER
 from deepreview.base.git import GitError
 from deepreview.base.problems import UsageError
 from deepreview.base.process import run_process
@@ -43,21 +45,31 @@ def forget_own_repository() -> None:
         os.environ.pop(name, None)
 
 
-@contextmanager
-def scratch_repository(case: Case) -> Iterator[Path]:
-    """The case's change, committed on a branch off `BASE_BRANCH`, in a folder that is removed afterwards."""
-    with tempfile.TemporaryDirectory() as parent:
-        root = Path(parent).resolve() / "project"
-        try:
-            _build(case, root)
-        except OSError as error:
-            raise UsageError(
-                f"Cannot write case {one_line(case.name)} to {error.filename}: {error.strerror}."
-            ) from None
-        yield root
+class ScratchSpace:
+    """Leaving it removes every repository, even one whose thread is still waiting for a reviewer."""
+
+    def __init__(self, stopping: Callable[[], bool]) -> None:
+        self._stopping = stopping
+        self._folders: list[str] = []
+
+    def __enter__(self) -> "ScratchSpace":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for folder in self._folders:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def repository(self, case: Case) -> Iterator[Path]:
+        """The case's change, committed on a branch off `BASE_BRANCH`, with no other case beside it."""
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            self._folders.append(folder)
+            root = Path(folder).resolve() / "project"
+            _build(case, root, self._stopping)
+            yield root
 
 
-def _build(case: Case, root: Path) -> None:
+def _build(case: Case, root: Path, stopping: Callable[[], bool]) -> None:
     root.mkdir()
     _git(root, "init", "--template=", f"--initial-branch={BASE_BRANCH}")
     (root / ".git/info").mkdir(exist_ok=True)
@@ -65,6 +77,8 @@ def _build(case: Case, root: Path) -> None:
     project, changed = case.load_project(), {file.path for file in case.files}
     others = (path for path in project.paths if path not in changed)
     while paths := list(itertools.islice(others, _FILES_AT_ONCE)):
+        if stopping():
+            raise InterruptedError
         for path, blob in project.blobs(paths).items():
             _put(root, path, blob)
     for file in case.files:
@@ -77,7 +91,7 @@ def _build(case: Case, root: Path) -> None:
 
 
 def _put(root: Path, path: str, blob: Blob | None) -> None:
-    if path.startswith(".deep-review/") and path not in _KEPT_SETTINGS:
+    if path.partition("/")[0] == HOME_FOLDER and path not in _KEPT_SETTINGS:
         return
     target = root / path
     if ".git" in path.lower().split("/") or not target.parent.resolve().is_relative_to(root):

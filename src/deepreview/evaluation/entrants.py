@@ -1,0 +1,47 @@
+"""The reviewers to measure, as they must be named away from the project's own folder and config."""
+
+import os
+import shlex
+from pathlib import Path
+
+from msgspec import Struct
+
+from deepreview.base.options import Options
+from deepreview.base.outcome import Voice
+from deepreview.base.problems import UsageError
+from deepreview.panel.choose import choose_panel
+from deepreview.policy.config import ConfigFile
+
+
+class Entrant(Struct, frozen=True):
+    """`voice` is what the user calls it, `spec` what runs, and `key` what its costs are kept under."""
+
+    voice: Voice
+    spec: str
+    key: str
+
+
+def choose_entrants(options: Options, config: ConfigFile, root: Path) -> list[Entrant]:
+    """The panel that `review` would use in this project."""
+    seats = choose_panel(options, config).seats
+    if not seats:
+        raise UsageError("There is no reviewer to measure. Name one with --reviewer, or see `deepreview doctor`.")
+    if any(seat.reviewer is None for seat in seats):
+        raise UsageError("The `host` reviewer cannot be measured: it answers only inside an agent. Name another.")
+    return [Entrant(seat.voice, _portable(seat.voice.name, config, root), seat.key) for seat in seats]
+
+
+def _portable(spec: str, config: ConfigFile, root: Path) -> str:
+    name, _, argument = (part.strip() for part in spec.partition(":"))
+    if name.lower() == "claude":
+        return f"claude:{argument or config.review_model}"
+    if name.lower() != "command":
+        return spec
+    # A case's tree has an old version of the project's own script, or none.
+    program, *arguments = shlex.split(argument)
+    words = [_from_root(program, root) if "/" in program else program, *(_from_root(word, root) for word in arguments)]
+    return f"command:{shlex.join(words)}"
+
+
+def _from_root(word: str, root: Path) -> str:
+    return str(root / word) if os.path.isfile(root / word) else word

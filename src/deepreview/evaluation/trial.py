@@ -1,0 +1,118 @@
+"""Puts cases through the real review: each reviewer alone, and then the panel, from the answers already given."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from deepreview.base.answers import Usage
+from deepreview.base.encoding import digest
+from deepreview.base.options import Options
+from deepreview.base.results import Estimate, Result
+from deepreview.base.rules import GENERAL
+from deepreview.evaluation.cases import Case
+from deepreview.evaluation.entrants import Entrant
+from deepreview.evaluation.results import Attempt
+from deepreview.evaluation.scoring import judge_findings
+from deepreview.evaluation.scratch import BASE_BRANCH, ScratchSpace
+from deepreview.panel.budget import Budget
+from deepreview.plan.wording import prompt_version
+from deepreview.review import run_review
+from deepreview.store.records import read_record, write_record
+
+# A reviewer that fails this often without finishing once is probably not logged in, or hangs.
+MAX_FAILURES = 4
+
+
+class _Bill(Struct, frozen=True):
+    """What one reviewer's answer to one case cost. The cache keeps answers without their price."""
+
+    usage: Usage = Usage()
+    seconds: float = 0.0
+    finished: bool = False
+
+
+class Trials:
+    """Its methods are called from several threads at once."""
+
+    def __init__(self, scratch: ScratchSpace, cache: Path, budget: Budget, *, timeout: float, afresh: bool) -> None:
+        self._scratch, self._cache, self._budget = scratch, cache, budget
+        self._timeout, self._afresh = timeout, afresh
+        self._lock = threading.Lock()
+        self._tally: Counter[tuple[Entrant, bool]] = Counter()
+        self.spent = Usage()
+
+    def estimate(self, case: Case, panel: Sequence[Entrant]) -> Estimate:
+        return self._review(case, panel, self._budget, afresh=self._afresh, dry_run=True).estimate or Estimate(0, 0)
+
+    def alone(self, case: Case, entrant: Entrant) -> Attempt:
+        """Alone, since a finding that merged with another reviewer's takes that one's place and severity."""
+        hopeless = self._tally[entrant, False] >= MAX_FAILURES and not self._tally[entrant, True]
+        result = self._review(case, [entrant], Budget(max_calls=0) if hopeless else self._budget, afresh=self._afresh)
+        attempt = _attempt(case, result)
+        if hopeless and not attempt.finished:
+            attempt = replace(attempt, reason=f"It was not asked again after {MAX_FAILURES} failures and no answer.")
+        with self._lock:
+            self.spent += result.usage
+            self._tally[entrant, attempt.finished] += attempt.finished or not self._budget.reached
+        bill = self._settle(case, entrant, _Bill(result.usage, result.reviewers[0].seconds, attempt.finished))
+        return replace(attempt, usage=bill.usage, seconds=bill.seconds)
+
+    def together(self, case: Case, panel: Sequence[Entrant], attempts: Sequence[Attempt]) -> Attempt:
+        """A panel's reviewers work at the same time, so it takes as long as the slowest."""
+        if not all(attempt.finished for attempt in attempts):
+            joint = Attempt(outcome="unfinished", reason="Not every reviewer finished.")
+        elif len(attempts) == 1:
+            joint = attempts[0]
+        else:
+            joint = _attempt(case, self._review(case, panel, Budget(max_calls=0)))
+        usage = sum((attempt.usage for attempt in attempts), Usage())
+        return replace(joint, usage=usage, seconds=max(attempt.seconds for attempt in attempts))
+
+    def _review(
+        self, case: Case, panel: Sequence[Entrant], budget: Budget, *, afresh: bool = False, dry_run: bool = False
+    ) -> Result:
+        # A repository for each review, so that no reviewer can read the report of another.
+        with self._scratch.repository(case) as root:
+            options = Options(
+                folder=root,
+                base=BASE_BRANCH,
+                rules=(GENERAL,),
+                reviewers=tuple(entrant.spec for entrant in panel if entrant.voice.stance == "standard"),
+                adversaries=tuple(entrant.spec for entrant in panel if entrant.voice.stance == "adversarial"),
+                jobs=1,
+                timeout=self._timeout,
+                cache_dir=self._folder(case),
+                no_cache=afresh,
+                dry_run=dry_run,
+            )
+            return run_review(options, budget=budget)
+
+    def _folder(self, case: Case) -> Path:
+        """A cache for each case, or one case's findings would be followed up in the next."""
+        return self._cache / "eval" / digest(case.key, prompt_version())[:32]
+
+    def _settle(self, case: Case, entrant: Entrant, now: _Bill) -> _Bill:
+        path = self._folder(case) / "bills" / digest(entrant.key)[:32]
+        earlier = read_record(path, _Bill) or _Bill()
+        if not now.usage.calls:
+            return earlier
+        if not earlier.finished:
+            now = _Bill(earlier.usage + now.usage, round(earlier.seconds + now.seconds, 2), now.finished)
+        if now.finished or not earlier.finished:
+            # Then the answer was not saved either, and the next run pays and counts again.
+            with suppress(OSError):
+                write_record(path, now)
+        return now
+
+
+def _attempt(case: Case, result: Result) -> Attempt:
+    causes = [reviewer.error or result.summary for reviewer in result.reviewers if reviewer.status != "done"]
+    causes += [task.reason or result.summary for task in result.tasks if task.status == "incomplete"]
+    # An error in an old policy file has a path, and does not touch the `general` review.
+    causes += [problem.message for problem in result.problems if problem.level == "error" and not problem.path]
+    return Attempt(outcome="unfinished", reason=causes[0]) if causes else judge_findings(case, result.findings)
