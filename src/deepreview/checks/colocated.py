@@ -39,7 +39,8 @@ def _untested(check: Check, paths: list[str]) -> list[str]:
     tests = set(Globs(check.rule.test).filter(paths))
     names = " ".join(posixpath.basename(glob) for glob in check.rule.test)
     words = "|".join(sorted({*_TEST_WORDS, *re.findall("[A-Za-z0-9]+", names)}))
-    affixes = [re.compile(rf"(?i)^(?:{words})[._-]?"), re.compile(rf"(?i)[._-]?(?:{words})$")]
+    word = f"(?i:{words})"
+    affixes = [re.compile(rf"^{word}(?:[._-]|(?=[A-Z]))"), re.compile(rf"(?:[._-]|(?=[A-Z])){word}$")]
     tested = {subject for test in tests for subject in _subjects(test, affixes)}
     return [
         path

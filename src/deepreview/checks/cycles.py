@@ -43,11 +43,10 @@ def check_cycles(check: Check, imports: Imports) -> CheckOutcome:
             steps = [edges_from(source)[target] for source, target in pairwise(chain)]
             shown.update((step.source, step.unit) for step in steps)
             findings.append(_finding(check, steps, sizes[tangle]))
-    # An unreadable file matters only if a new import leads to it, since it might lead back.
-    at_stake = {*tangle_of, *(p for p in sources if project.whole or project.edited(p) or imports.settings_edited)}
+    # A file that a new import leads to might lead back.
     return (
         CheckOutcome(tuple(findings))
-        + check.unchecked(imports.now.troubles(at_stake, covers))
+        + check.unchecked(imports.troubles(sources, tangle_of))
         + unread_languages(check, lambda _: bool(check.rule.include))
     )
 

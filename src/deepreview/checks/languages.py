@@ -1,6 +1,7 @@
 """The programming languages that the checks know, by file ending."""
 
 import re
+from functools import cache
 
 _ENDINGS = {
     "Python": "py pyw",
@@ -48,6 +49,12 @@ def language_of(path: str) -> str | None:
     """TypeScript counts as JavaScript: the two import, and copy, from each other."""
     _, dot, ending = path.rpartition(".")
     return _LANGUAGE_OF.get(ending.lower()) if dot else None
+
+
+@cache
+def is_test(path: str) -> bool:
+    *folders, name = path.split("/")
+    return not TEST_FOLDERS.isdisjoint(folders) or bool(re.search(r"^test_|[._](test|spec)\.|Tests?\.", name))
 
 
 def says_generated(content: bytes) -> bool:

@@ -35,10 +35,9 @@ def check_layers(check: Check, imports: Imports) -> CheckOutcome:
         known = [(violation.lower, violation.edge.unit) for violation in old]
         found = beyond(found, known, lambda violation: (violation.lower, project.old_path(violation.edge.unit)))
     one_a_line = {(v.edge.source, v.edge.line, v.upper): v for v in sorted(found, reverse=True)}
-    at_stake = [path for path in sources if project.whole or project.edited(path) or imports.settings_edited]
     return (
         CheckOutcome(tuple(_finding(check, v) for v in sorted(one_a_line.values())), _empty_layers(check, layer_of))
-        + check.unchecked(imports.now.troubles(at_stake, check.covers))
+        + check.unchecked(imports.troubles(sources))
         + unread_languages(check, lambda path: layer_of(path) in check.rule.layers)
     )
 

@@ -1,4 +1,4 @@
-"""How each family of languages writes what is not code: comments, strings and import lists.
+"""How each family of languages writes its comments, strings, import lists and keywords.
 
 Every repeat here is possessive or runs to the end of its line or file, so that no input makes it backtrack.
 """
@@ -40,7 +40,7 @@ _DASHED = Lexicon(r"--\[\[(?s:.*?)(?:\]\]|\Z)|\{-(?s:.*?)(?:-\}|\Z)|--.*", f"{_D
 _ML = Lexicon(r"//.*|\(\*(?!\))(?s:.*?)(?:\*\)|\Z)", f"{_DOUBLE}|{_CHARACTER}", r"open .*")
 _LEXICONS = {
     "Python": Lexicon(
-        r"#.*|\\(?=\r?\n)",
+        rf"#.*|\\(?=\r?\n)|(?<=:)\n[ \t]*+(?:{_DOUBLE}|{_SINGLE})(?=\n)",
         rf"[rRbBfFuUtT]{{0,2}}+(?:{_LONG_DOUBLE}|{_LONG_SINGLE}|{_DOUBLE}|{_SINGLE})",
         rf"(?:from [\w.]++ ++)?import\b *+(?:\([^()]*+\)|(?:.*\\\r?\n)*+.*)|[rRuU]?(?:{_LONG_DOUBLE}|{_LONG_SINGLE})",
     ),
@@ -64,6 +64,26 @@ _LEXICONS = {
     **dict.fromkeys(("OCaml", "F#"), _ML),
     **dict.fromkeys(("Ruby", "Perl", "Elixir", "Julia", "R", "Nim", "Shell"), _HASHED),
 }
+
+
+_COMMON_KEYWORDS = "if else for while return break continue"
+_C_KEYWORDS = "do switch case try catch finally throw class enum new const static public private protected"
+_KEYWORDS = {
+    "Python": "elif try except finally yield raise await with assert lambda def and or not in is del class async as",
+    "JavaScript": f"{_C_KEYWORDS} yield await function in interface let var async export as",
+    "Go": "switch case goto defer go func struct interface const var",
+    "Rust": "loop match await fn in struct enum trait impl const let static async as",
+    "Java": f"{_C_KEYWORDS} assert interface",
+    **dict.fromkeys(("C or C++", "Objective-C"), f"{_C_KEYWORDS} goto struct"),
+    **dict.fromkeys(("Ruby", "Elixir"), "elsif unless until do case when rescue yield raise def and or not class end"),
+    **dict.fromkeys(("Lua", "Julia", "Shell"), "elif until do case function and or not in end then"),
+}
+_OTHER_KEYWORDS = f"{_C_KEYWORDS} foreach when await def function func fn fun in is struct interface let var val"
+
+
+def keywords_of(language: str) -> set[str]:
+    """The keywords that shape code. Elsewhere the same word is a name like any other."""
+    return {*_COMMON_KEYWORDS.split(), *_KEYWORDS.get(language, _OTHER_KEYWORDS).split()}
 
 
 def lexicon_of(language: str) -> Lexicon:

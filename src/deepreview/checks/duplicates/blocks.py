@@ -44,7 +44,7 @@ class Finder:
         self._places: dict[int, list[Place]] = {}
         for number, file in enumerate(files):
             recurring = map(wanted.__contains__, file.windows)
-            for window, start in compress(zip(file.windows, file.starts, strict=True), recurring):
+            for window, start in compress(zip(file.windows, file.statements, strict=False), recurring):
                 self._places.setdefault(window, []).append((number, start))
         self._listings: dict[int, bool] = {}
         self._verbatim: dict[int, dict[str, list[Place]]] = {}
@@ -56,28 +56,34 @@ class Finder:
             number = self._numbers[file]
             # For each other file and offset, how far a match that was no copy reached.
             refuted: dict[Place, int] = {}
-            for window, start in zip(file.windows, file.starts, strict=True):
+            for statement, window in enumerate(file.windows):
+                start = file.statements[statement]
                 if len(self._places.get(window, ())) < 2 or self._reported[number][start]:
                     continue
+                span = range(start, file.scope_end(statement))
+                if len(span) < MIN_TOKENS:
+                    continue
                 if window not in self._listings:
-                    self._listings[window] = is_listing(file.shape[start : start + MIN_TOKENS])
-                if not self._listings[window] and (others := self._copies((number, start), window, refuted)):
+                    opening = file.shape[start : start + MIN_TOKENS]
+                    self._listings[window] = not file.starts_definition(start) and is_listing(opening)
+                if not self._listings[window] and (others := self._copies(number, span, window, refuted)):
                     block = Block(file, start, start + max(other.end - other.start for other in others))
                     if accept(block):
                         for tokens, first, end in (block, *others):
                             self._reported[self._numbers[tokens]][first:end] = b"\1" * (end - first)
                         yield Duplicate(block, others)
 
-    def _copies(self, place: Place, window: int, refuted: dict[Place, int]) -> list[Block]:
-        places = self._places[window]
+    def _copies(self, number: int, span: range, window: int, refuted: dict[Place, int]) -> list[Block]:
+        file, place, places = self._files[number], (number, span.start), self._places[window]
         likely = self._likely(place, window) if len(places) > 2 * _NEIGHBOURS else places
-        found = self._matching(place, likely, refuted)
+        found = self._matching(file, span, likely, refuted)
         if found and likely is not places:
-            found += self._matching(place, sorted(set(places[:_MAX_COPIES]).difference(likely)), refuted)
+            found += self._matching(file, span, sorted(set(places[:_MAX_COPIES]).difference(likely)), refuted)
         longest = max((block.end - block.start for block in found), default=0)
         apart: list[Block] = []
         for block in sorted(found, key=lambda block: (block.tokens.path, block.start)):
             overlaps = apart and apart[-1].tokens is block.tokens and block.start < apart[-1].end
+            overlaps = overlaps or (block.tokens is file and span.start < block.start < span.start + longest)
             # A much shorter match is a duplicate of its own, found when its turn comes.
             if not overlaps and (block.end - block.start) * 3 >= longest * 2:
                 apart.append(block)
@@ -96,12 +102,11 @@ class Finder:
         number, start = place
         return self._files[number].words[start : start + MIN_TOKENS]
 
-    def _matching(self, place: Place, candidates: list[Place], refuted: dict[Place, int]) -> list[Block]:
-        file, start = self._files[place[0]], place[1]
-        found = []
+    def _matching(self, file: Tokens, span: range, candidates: list[Place], refuted: dict[Place, int]) -> list[Block]:
+        start, found = span.start, []
         for number, other_start in candidates:
-            if refuted.get((number, other_start - start), 0) < start + MIN_TOKENS:
-                length, is_copy = copied_length(file, start, self._files[number], other_start)
+            if refuted.get((number, other_start - start), 0) < start + MIN_TOKENS or file.starts_definition(start):
+                length, is_copy = copied_length(file, span, self._files[number], other_start)
                 if is_copy:
                     found.append(Block(self._files[number], other_start, other_start + length))
                 else:

@@ -78,7 +78,7 @@ def _is_added(project: Project, block: Block, new_windows: set[int]) -> bool:
     """Whether the change wrote the block, and did not just touch or move one that was a duplicate already."""
     file, rows = block.tokens, block.tokens.row_starts
     written = sum(rows[line + 1] - rows[line] for line in block.lines if project.wrote(file.path, line))
-    first, last = bisect_left(file.starts, block.start), bisect_left(file.starts, block.end - MIN_TOKENS + 1)
+    first, last = bisect_left(file.statements, block.start), bisect_left(file.statements, block.end - MIN_TOKENS + 1)
     new = sum(window in new_windows for window in file.windows[first:last])
     return (
         project.wrote(file.path, block.lines[0]) and written >= MIN_TOKENS * 0.8 and new >= min((last - first) / 2, 4)

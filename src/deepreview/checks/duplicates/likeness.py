@@ -1,38 +1,94 @@
 """Whether two stretches of the same shape are a copy, or only alike as tables and boilerplate are."""
 
 import re
+from bisect import bisect_left
 
-from deepreview.checks.duplicates.tokens import FIRST_LITERAL, FIRST_NAME, LOGIC, MIN_TOKENS, Tokens
+from deepreview.checks.duplicates.tokens import (
+    CLASS,
+    FIRST_LITERAL,
+    FIRST_NAME,
+    LITERAL,
+    LOGIC,
+    MIN_TOKENS,
+    NAME,
+    Tokens,
+)
+from deepreview.checks.languages import is_test
 
 _LOGIC = re.compile(f"[{LOGIC}]")
-# Rows of values, of settings or of fields: a long run with no call, operator or keyword in it.
-_LISTING = re.compile(r"(?:[L,:;\[\]{})=.\-]|(?<![N)\]])\(|N(?!\()){24,}")
-_LITERAL_ROWS = re.compile(r"(?:(?:N(?:\.N)*+[(=:]|[,()\[\]{}:\-])*+L[,()\[\]{}:]++){6,}")
+# A long run with no call, operator or keyword in it: values, settings or fields.
+_LISTING = re.compile(r"(?:[L,:;\[\]{})=.\-]|(?<![N)\]])\(|N(?!\()){24,}+")
+# Rows that are calls or assignments, but only of literals.
+_LITERAL_ROWS = re.compile(r"(?:(?:N(?:\.N){0,5}+[(=:]|[,()\[\]{}:\-]){0,12}+L[,()\[\]{}:]++){6,}+")
 _NAMES_PER_CONFLICT = 6
 _MIN_CODE_TOKENS = 30
+_MIN_TOKENS_WHERE_USUAL = 150
 
 
-def copied_length(one: Tokens, start: int, other: Tokens, other_start: int) -> tuple[int, bool]:
-    """How many tokens run alike from the two places, and whether they are worth calling a copy."""
-    limit = abs(start - other_start) if one is other else len(one.shape)
-    length = _common_length(one.shape, start, other.shape, other_start, limit)
+def copied_length(one: Tokens, span: range, other: Tokens, other_start: int) -> tuple[int, bool]:
+    """How many tokens of the span run alike at the other place, and whether they are worth calling a copy."""
+    start = span.start
+    limit = min(len(span), abs(start - other_start)) if one is other else len(span)
+    alike = _common_length(one.shape, start, other.shape, other_start, limit)
+    if alike >= MIN_TOKENS:
+        alike = _consistent_length(one.words[start : start + alike], other.words[other_start : other_start + alike])
+    if alike < MIN_TOKENS:
+        return alike, False
+    end, definitions = _whole_statements(one, start, start + alike)
+    length, other_end = end - start, other_start + end - start
     if length < MIN_TOKENS:
-        return length, False
-    length = _consistent_length(one.words[start : start + length], other.words[other_start : other_start + length])
-    length = _whole_lines(one, start, start + length) - start
-    if length < MIN_TOKENS:
-        return length, False
-    words, other_words = one.words[start : start + length], other.words[other_start : other_start + length]
-    return length, _is_copy(one.shape[start : start + length], words, other_words)
+        return alike, False
+    shape, words, other_words = one.shape[start:end], one.words[start:end], other.words[other_start:other_end]
+    statements = bisect_left(one.statements, end) - bisect_left(one.statements, start)
+    whole = length >= definitions * MIN_TOKENS and one.defines(start, end) and other.defines(other_start, other_end)
+    verbatim = words == other_words
+    # Tests repeat their steps on purpose, and small methods in a row look alike.
+    among_tests = is_test(one.path) and is_test(other.path) and not (whole and (verbatim or one is not other))
+    usual = among_tests or (length < definitions * MIN_TOKENS and not verbatim)
+    if statements < 2 or (usual and length < _MIN_TOKENS_WHERE_USUAL):
+        return alike, False
+    is_copy = _is_copied_definition if whole else _is_copied_code
+    return (length, True) if is_copy(shape, statements, _kept_share(words, other_words)) else (alike, False)
 
 
 def is_listing(shape: str) -> bool:
-    """Whether this is mostly data, so that no block should start with it."""
+    """Whether this is mostly data."""
     return len(_without_data(shape)) < len(shape) // 3
 
 
+def _is_copied_definition(shape: str, statements: int, kept: float) -> bool:
+    """Two functions seldom have one shape from head to end by chance, unless each is just a table."""
+    if CLASS in shape[:3] and not _LOGIC.search(shape):
+        return _is_copied_code(shape, statements, kept)
+    if is_listing(shape):
+        return statements > 3 and kept >= 0.4
+    return kept >= 0.25 or _variety(shape) >= 26
+
+
+def _is_copied_code(shape: str, statements: int, kept: float) -> bool:
+    """Chance explains a match less the more varied its shape is, and the more names and literals it shares."""
+    code = _without_data(shape)
+    if len(code) < max(_MIN_CODE_TOKENS, len(shape) // 3):
+        return False
+    if keywords := set(_LOGIC.findall(code)):
+        return _variety(code) + 2 * len(keywords) >= 50 - 26 * kept
+    plain_steps = statements > 3 and shape.count(LITERAL) * 3 < shape.count(NAME)
+    return plain_steps and kept >= 0.4 and _variety(code) >= 60 - 32 * kept
+
+
 def _without_data(shape: str) -> str:
-    return _LITERAL_ROWS.sub("L", _LISTING.sub("L", shape))
+    return _LITERAL_ROWS.sub(LITERAL, _LISTING.sub(LITERAL, shape))
+
+
+def _variety(shape: str) -> int:
+    """The number of different runs of four tokens, which stays low where one line's shape repeats."""
+    return len({shape[at : at + 4] for at in range(min(len(shape), 400) - 3)})
+
+
+def _kept_share(words: str, other_words: str) -> float:
+    """Of the different names and literals, the share that are the same in the same place."""
+    pairs = [pair for pair in set(zip(words, other_words, strict=True)) if pair[0] >= FIRST_NAME]
+    return sum(word == other for word, other in pairs) / (len({word for word, _ in pairs}) or 1)
 
 
 def _common_length(one: str, start: int, other: str, other_start: int, limit: int) -> int:
@@ -65,33 +121,25 @@ def _consistent_length(words: str, other_words: str) -> int:
             theirs.add(pair[1])
     if len(conflicts) <= len(ours) // _NAMES_PER_CONFLICT:
         return len(words)
-    allowed = max((n for n, (_, names) in enumerate(conflicts) if n <= names // _NAMES_PER_CONFLICT), default=0)
+    allowed = max(number for number, (_, names) in enumerate(conflicts) if number <= names // _NAMES_PER_CONFLICT)
     return list(zip(words, other_words, strict=True)).index(conflicts[allowed][0])
 
 
-def _whole_lines(tokens: Tokens, start: int, end: int) -> int:
-    """The end without a part of a line, or lines that only open something whose body differs."""
-    if end < len(tokens.shape):
-        end = tokens.line_start(end)
-    while end > start:
-        last = tokens.line_start(end - 1)
-        if tokens.shape[end - 1] not in ":{([" and tokens.shape[last] != "@":
-            break
-        end = last
-    return end
-
-
-def _is_copy(shape: str, words: str, other_words: str) -> bool:
-    """Chance explains a match less the more varied its shape is, and the more names and literals it shares."""
-    code = _without_data(shape)
-    if len(code) < _MIN_CODE_TOKENS:
-        return False
-    phrases = len({code[at : at + 4] for at in range(min(len(code), 400) - 3)})
-    ours = {word for word in set(words) if word >= FIRST_NAME}
-    kept = len({word for word, other in zip(words, other_words, strict=True) if word == other} & ours) / (
-        len(ours) or 1
-    )
-    logic = len(_LOGIC.findall(code))
-    if not logic:
-        return kept >= 0.75 and phrases >= 30 and shape.count("L") * 3 < shape.count("N")
-    return phrases + 2 * len(set(_LOGIC.findall(code))) >= 44 - 24 * kept
+def _whole_statements(tokens: Tokens, start: int, end: int) -> tuple[int, int]:
+    """Where the block ends without a part of a line or of a further definition, and how many definitions it has."""
+    shape, statements, indents = tokens.shape, tokens.statements, tokens.indents
+    if end < len(shape):
+        end = tokens.row_start(end)
+    first, following = bisect_left(statements, start), bisect_left(statements, end)
+    heads, decorated = [], False
+    for statement in range(first, following):
+        if indents[statement] == indents[first]:
+            if tokens.starts_definition(statements[statement]) and not decorated:
+                heads.append(statements[statement])
+            decorated = shape[statements[statement]] == "@"
+    unfinished = decorated or (following < len(statements) and indents[following] > indents[first])
+    if unfinished and heads and heads[-1] > start and end - heads[-1] < MIN_TOKENS:
+        end = heads.pop()
+    while end > start and shape[end - 1] in ":{([":
+        end = tokens.row_start(end - 1)
+    return end, len(heads)

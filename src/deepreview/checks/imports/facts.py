@@ -68,7 +68,9 @@ def of_kind(root: "SgNode", *kinds: str) -> list["SgNode"]:
 
 
 def faults(root: "SgNode") -> list["SgNode"]:
-    return [node for node in root.find_all(**_FAULT) if node.kind() == "ERROR" or node.parent()]
+    # An empty file and the content of an empty string are empty by right.
+    found = root.find_all(**_FAULT)
+    return [node for node in found if node.kind() == "ERROR" or (node.parent() and "content" not in node.kind())]
 
 
 def syntax_trouble(found: Sequence["SgNode"]) -> str:

@@ -10,12 +10,17 @@ from deepreview.checks.imports.facts import Facts, Import, field_text, joined, l
 
 SETTINGS = ("go.mod",)
 
+_DECLARATIONS = {f"{kind}_declaration" for kind in ("function", "method", "type", "var", "const")}
+
 
 def read(path: str, text: str) -> Facts:
     root = facts.parse(text + "\n", "go")
     imports = (Import(field_text(spec, "path")[1:-1], line_of(spec)) for spec in facts.of_kind(root, "import_spec"))
     package = root.find(kind="package_identifier")
-    return Facts(tuple(imports), package.text() if package else "", facts.syntax_trouble(facts.faults(root)))
+    # Go allows no import after the first declaration, so no fault further down can hide one.
+    first = next((node for node in root.children() if node.kind() in _DECLARATIONS), None)
+    faults = [node for node in facts.faults(root) if not first or line_of(node) <= line_of(first)]
+    return Facts(tuple(imports), package.text() if package else "", facts.syntax_trouble(faults))
 
 
 class Resolver(facts.Resolver):

@@ -51,7 +51,7 @@ class Graph:
             ]
         return self._edges[source]
 
-    def troubles(self, sources: Iterable[str], covers: Callable[[str], bool]) -> dict[str, str]:
+    def troubles(self, sources: Iterable[str]) -> dict[str, str]:
         """The files that keep the imports of these from being known, each with the reason."""
         found = {}
         for source in sources:
@@ -93,9 +93,12 @@ class Imports:
         others = (path for path in project.now.paths if not project.edited(path) and language_of(path) in _READERS)
         return [*project.subjects, *(path for path in others if language_of(path) in redirected)]
 
-    @property
-    def settings_edited(self) -> bool:
-        return bool(self._reconfigured)
+    def troubles(self, sources: list[str], reached: Iterable[str] = ()) -> dict[str, str]:
+        """What could not be read and matters: what the change touched or needs, and not some old file aside."""
+        project = self._project
+        touched = {path: why for path, why in self.now.troubles(sources).items() if project.edited(path)}
+        needed = [path for path in sources if project.whole or project.edited(path)]
+        return touched | self.now.troubles([*needed, *reached])
 
     @cached_property
     def _reconfigured(self) -> set[str]:

@@ -32,7 +32,7 @@ _RESPELLINGS = (
     (r"\bimport +defer(?= +\*)", "import"),
     (r"""(?<=["']) +(?:assert|with) *\{ *type: *["']\w+["'],? *\}""", ""),
     (r"(?<=[<,\s])(?:in out|in|out) (?=[A-Z]\w*(?:[,>]| extends | = ))", ""),
-    (r"""(?<=<)typeof import\(["'][^"'\n]*["']\)""", "object"),
+    (r"""\btypeof import\(["'][^"'\n]*["']\)""", "Types"),
     (r"""\bimport\(["'][^"'\n]*["']\)(?=\.[A-Z])""", "Types"),
 )
 
