@@ -1,11 +1,14 @@
 """`deepreview eval`, through the installed command."""
 
+import re
 import signal
 import subprocess
 import time
 
 import pytest
 
+from support.model_stub import HANG, ModelStub, answer
+from support.programs import connect
 from support.sandbox import AVERAGE, DEEPREVIEW, ScriptedReviewer, claim
 
 PADDING = "".join(f"LIMIT_{number} = {number}\n" for number in range(9))
@@ -72,13 +75,11 @@ def test_what_counts_as_caught(history, finding, outcome):
 
 def test_a_reviewer_finds_no_trace_of_the_fix_or_of_which_case_it_has(history):
     history.env |= {"OLDPWD": str(history.root), "GIT_DIR": str(history.root / ".git")}
-    looks = (
-        "{ git cat-file --batch-all-objects --batch; grep -ra '' . ; env; } >> \"$PROMPT\"\n"
-        "{ git log --all --format='%an %ad %s %D'; git ls-files -co; git status -s; } > \"$(mktemp $SEEN/XXXXXX)\""
-    )
-    history.env["SEEN"] = str(history.home)
-    reviewer = history.reviewer(script=looks.replace('>> "$PROMPT"', '| sed "s/[^ -~]//g" | grep -a . >> "$PROMPT"'))
-    history.env["LC_ALL"] = "C"
+    history.env |= {"SEEN": str(history.home), "LC_ALL": "C"}
+    everything = "git cat-file --batch-all-objects --batch; grep -ra '' ..; env"
+    outline = "git log --all --format='%an %ad %s %D'; git ls-files -co; git status -s"
+    script = f'({everything}) | sed "s/[^ -~]//g" >> "$PROMPT"; ({outline}) > "$(mktemp $SEEN/XXXXXX)"'
+    reviewer = history.reviewer(script=script)
     assert evaluate(history, reviewer)["exit"] == 0
     for seen in reviewer.prompts:
         assert "assert True" in seen
@@ -159,6 +160,46 @@ def test_an_interrupted_run_cleans_up_and_keeps_its_answers(history, interruptio
     assert running.returncode != 0 and "Traceback" not in said
     assert not list((history.scratch / "tmp").iterdir())
     assert evaluate(history, reviewer)["usage"]["calls"] == 1
+
+
+def test_an_interrupt_cleans_up_while_a_server_hangs(history):
+    with ModelStub(lambda call: HANG) as stub:
+        connect(history, stub)
+        command = [DEEPREVIEW, "eval", "--reviewer", "openai:model"]
+        with subprocess.Popen(command, cwd=history.root, env=history.env) as running:
+            while len(stub.calls) < 2 and running.poll() is None:
+                time.sleep(0.05)
+            running.send_signal(signal.SIGINT)
+            assert running.wait(20) == 130
+    assert not list((history.scratch / "tmp").iterdir())
+
+
+def test_the_installed_agents_are_measured_with_their_tokens(history):
+    def knows(call):
+        undone = re.search(r"(?m)^\W*\d*\W*-.*max\(len", call.prompt)
+        return answer(call, claim()) if undone else answer(call)
+
+    history.write({".deep-review/config.yaml": "reviewers: [claude, codex]\nreview_model: chosen-model\n"})
+    with ModelStub(knows) as stub:
+        connect(history, stub, "claude", "codex")
+        first, again = evaluate(history), evaluate(history)
+    assert [(score["name"], *counts(score)) for score in first["reviewers"]] == [
+        ("claude", "1/1", "0/1"),
+        ("codex", "1/1", "0/1"),
+    ]
+    assert counts(first["panel_blocking"]) == ["1/1", "0/1"]
+    assert first["panel"]["tokens"]["total"] > 0 and again["panel"] == first["panel"]
+    assert again["usage"]["calls"] == 0
+    assert "chosen-model" in {call.model for call in stub.calls}
+    assert not any("HIDDEN_" in call.text for call in stub.calls)
+
+
+def test_a_reviewer_that_never_answers_is_given_up(history):
+    for number in range(3):
+        history.commit({"later.py": f"LIMIT = {number}\n"}, "Fix the limit")
+    reviewer = history.reviewer(script="exit 1")
+    assert evaluate(history, reviewer, "--jobs", 1)["reviewers"][0]["unfinished"] == 8
+    assert len(reviewer.prompts) == 4
 
 
 def test_a_folder_of_cases_needs_no_repository(folder):

@@ -105,8 +105,8 @@ def _scored(cases: Sequence[Case], panel: Sequence[Entrant], results: list[CaseR
     summary = f"Measured on {_kinds(cases)}."
     if whole.unfinished:
         summary = (
-            f"INCOMPLETE: {whole.unfinished:,} of {count(len(cases), 'case')} lack a review, which counts neither way. "
-            "Run it again to go on from here."
+            f"INCOMPLETE: {whole.unfinished:,} of {count(len(cases), 'case')} lacked a review. "
+            "Unfinished reviews are in no rate; the next run asks only for those."
         )
     return Evaluation(
         summary=summary,

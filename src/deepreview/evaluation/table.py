@@ -1,7 +1,7 @@
 """An evaluation for people: each case, then what each reviewer caught, then what it cost."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from deepreview.base.outcome import Voice
 from deepreview.base.text import count, one_line
@@ -17,12 +17,12 @@ _DESCRIPTION_WIDTH = 60
 def evaluation_lines(evaluation: Evaluation) -> Iterator[Line]:
     named = [(f"{number} {_name(score)}", score) for number, score in enumerate(evaluation.reviewers, 1)]
     if evaluation.panel is None or evaluation.panel_blocking is None:
-        yield from _table(("Case", "Kind", "Faulty lines", "About"), [_planned(case) for case in evaluation.cases])
+        yield from _cases(evaluation.cases, "Faulty lines", _faults)
         yield line("Reviewers: ", ", ".join(map(_name, evaluation.reviewers)))
         yield line((evaluation.summary, "bold"))
         return
     panels = [(score.name, score) for score in (evaluation.panel, evaluation.panel_blocking)]
-    yield from _table(("Case", "Kind", "Result", "About"), [_tried(case) for case in evaluation.cases])
+    yield from _cases(evaluation.cases, "Result", _result)
     yield from _table(
         ("Reviewer", "Bugs caught", "False alarms", "Unfinished"),
         [(name, _rate(s.caught), _rate(s.false_alarms), f"{s.unfinished:,}") for name, s in named + panels],
@@ -56,19 +56,26 @@ def _name(score: Score) -> str:
     return str(Voice(name, score.stance or "standard"))
 
 
-def _planned(case: CaseResult) -> tuple[str, ...]:
-    faults = one_line(some_of(list(map(str, case.faults)), 1))
-    return one_line(case.name), case.kind, faults, one_line(case.description, _DESCRIPTION_WIDTH)
+def _cases(cases: Sequence[CaseResult], heading: str, cell: Callable[[CaseResult], str]) -> Iterator[Line]:
+    rows = []
+    for number, case in enumerate(cases):
+        # A fix and its reverse share their name and subject.
+        name, about = ("", "") if number and cases[number - 1].name == case.name else (case.name, case.description)
+        rows.append((one_line(name), case.kind, cell(case), one_line(about, _DESCRIPTION_WIDTH)))
+    return _table(("Case", "Kind", heading, "About"), rows)
 
 
-def _tried(case: CaseResult) -> tuple[str, ...]:
+def _faults(case: CaseResult) -> str:
+    return one_line(some_of(list(map(str, case.faults)), 1))
+
+
+def _result(case: CaseResult) -> str:
     def by(outcome: str) -> str:
         return ", ".join(str(number) for number, attempt in enumerate(case.reviewers, 1) if attempt.outcome == outcome)
 
     words = {"caught": "caught by", "false_alarm": "false alarm by", "unfinished": "unfinished by"}
     said = "; ".join(f"{phrase} {by(outcome)}" for outcome, phrase in words.items() if by(outcome))
-    result = said or case.reviewers[0].outcome
-    return one_line(case.name), case.kind, result, one_line(case.description, _DESCRIPTION_WIDTH)
+    return said or case.reviewers[0].outcome
 
 
 def _rate(rate: Rate) -> str:

@@ -43,7 +43,8 @@ class Trials:
         self._scratch, self._cache, self._budget = scratch, cache, budget
         self._timeout, self._afresh = timeout, afresh
         self._lock = threading.Lock()
-        self._tally: Counter[tuple[Entrant, bool]] = Counter()
+        self._failures: Counter[Entrant] = Counter()
+        self._working: set[Entrant] = set()
         self.spent = Usage()
 
     def estimate(self, case: Case, panel: Sequence[Entrant]) -> Estimate:
@@ -51,14 +52,17 @@ class Trials:
 
     def alone(self, case: Case, entrant: Entrant) -> Attempt:
         """Alone, since a finding that merged with another reviewer's takes that one's place and severity."""
-        hopeless = self._tally[entrant, False] >= MAX_FAILURES and not self._tally[entrant, True]
+        hopeless = self._failures[entrant] >= MAX_FAILURES and entrant not in self._working
         result = self._review(case, [entrant], Budget(max_calls=0) if hopeless else self._budget, afresh=self._afresh)
         attempt = _attempt(case, result)
         if hopeless and not attempt.finished:
             attempt = replace(attempt, reason=f"It was not asked again after {MAX_FAILURES} failures and no answer.")
         with self._lock:
             self.spent += result.usage
-            self._tally[entrant, attempt.finished] += attempt.finished or not self._budget.reached
+            if attempt.finished:
+                self._working.add(entrant)
+            elif not self._budget.reached:
+                self._failures[entrant] += 1
         bill = self._settle(case, entrant, _Bill(result.usage, result.reviewers[0].seconds, attempt.finished))
         return replace(attempt, usage=bill.usage, seconds=bill.seconds)
 
@@ -104,7 +108,7 @@ class Trials:
         if not earlier.finished:
             now = _Bill(earlier.usage + now.usage, round(earlier.seconds + now.seconds, 2), now.finished)
         if now.finished or not earlier.finished:
-            # Then the answer was not saved either, and the next run pays and counts again.
+            # Where this fails the answer was not saved either, so the next run pays and counts again.
             with suppress(OSError):
                 write_record(path, now)
         return now
