@@ -22,7 +22,8 @@ from deepreview.checks.project import Project
 GRIMP = """
 import grimp, json, sys
 graph = grimp.build_graph(sys.argv[1], cache_dir=None, exclude_type_checking_imports=sys.argv[2] == "True")
-print(json.dumps([sorted(graph.modules), [[a, b] for a in graph.modules for b in graph.find_modules_directly_imported_by(a)]]))
+edges = [[a, b] for a in graph.modules for b in graph.find_modules_directly_imported_by(a)]
+print(json.dumps([sorted(graph.modules), edges]))
 """
 SCRIPTS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 

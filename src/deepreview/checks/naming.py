@@ -94,8 +94,10 @@ def _prevailing(names: list[_Name]) -> Convention | None:
 def _scanner(language: str) -> re.Pattern[str]:
     comment, string, _ = lexicon_of(language)
     declaration = _DECLARATIONS.get(language, _OTHER_DECLARATIONS)
-    # The last branch runs quickly over what can start neither a line, a comment nor a string.
-    return re.compile(rf"\n[ \t]*+(?:{declaration})|{comment}|{string}|[\w \t.,)\[\]=:+*]++")
+    # Each match runs on to a line that declares something, so that Python sees only those.
+    unnamed = re.sub(r"\?P<\w+>", "?:", declaration)
+    other = rf"[\w \t.,)\[\]=:+*]++|\n[ \t]*+(?!{unnamed})|{comment}|{string}|."
+    return re.compile(rf"(?:{other})*+(?:\n[ \t]*+(?:{declaration}))?")
 
 
 def _names(path: str, text: str, language: str, declared: Convention | None) -> Iterator[_Name]:

@@ -9,7 +9,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cache
-from itertools import accumulate, compress
+from itertools import accumulate, compress, repeat
 from zlib import crc32
 
 from deepreview.checks.lexicon import keywords_of, lexicon_of
@@ -17,6 +17,8 @@ from deepreview.checks.lexicon import keywords_of, lexicon_of
 MIN_TOKENS = 50
 
 NAME, LITERAL = "N", "L"
+# Each starts a range of code points, onto which the tokens of its kind are hashed.
+FIRST_NAME, FIRST_LITERAL, _HASHED_WORDS = "\U00010000", "\U00090000", 0x80000
 # What makes code do something, as against listing something. Each keyword has a shape of its own.
 _LOGIC = (
     "if else elif elsif unless for foreach while until do loop switch case when match try catch except finally rescue "
@@ -54,19 +56,17 @@ class Tokens:
         self.path = path
         # With a line feed in front, the first line is like any other and a row's index is its line number.
         text, lexer = "\n" + text, _lexer(language)
-        tokens = lexer.split(text)
-        rows = "".join(map(lexer.shapes.__getitem__, tokens)).split("\n")
-        self.shape = "".join(rows)
-        self.words = "".join(map(lexer.words.__getitem__, tokens))
+        coded = "".join(map(lexer.__getitem__, lexer.split(text)))
+        rows = coded[::2].split("\n")
+        self.shape, self.words = "".join(rows), coded[1::2].replace("\n", "")
         self.row_starts = array("I", accumulate(map(len, rows), initial=0))
         # Of each line that starts a statement: its first token, and how far it is indented.
-        self.statements, self.indents = array("I"), bytearray()
-        for start, line in compress(zip(self.row_starts, text.split("\n"), strict=False), rows):
-            if _STATEMENT(self.shape, start):
-                self.statements.append(start)
-                self.indents.append(min(len(line) - len(line.lstrip()), 255))
+        starts, lines = list(compress(self.row_starts, rows)), compress(text.split("\n"), rows)
+        chosen = list(map(_STATEMENT, repeat(self.shape), starts))
+        self.statements = array("I", compress(starts, chosen))
+        self.indents = bytes([len(line[:255]) - len(line[:255].lstrip()) for line in compress(lines, chosen)])
         shape = self.shape.encode("latin-1")
-        starts = self.statements[: bisect_right(self.statements, len(shape) - MIN_TOKENS)]
+        starts = self.statements[: bisect_right(self.statements, len(shape) - MIN_TOKENS)].tolist()
         # For each statement, a hash of the shape of the shortest block that could begin there.
         self.windows = array("I", [crc32(shape[start : start + MIN_TOKENS]) for start in starts])
 
@@ -95,24 +95,13 @@ class Tokens:
 
 
 @cache
-def _less_than(indent: int) -> Callable[[bytearray, int], re.Match[bytes] | None]:
+def _less_than(indent: int) -> Callable[[bytes, int], re.Match[bytes] | None]:
     return re.compile(rb"[\x00-\x%02x]" % (indent - 1)).search
 
 
-class _Table(dict[str, str]):
-    def __init__(self, translate: Callable[[str], str]) -> None:
-        self._translate = translate
+class _Lexer(dict[str, str]):
+    """Splits text, and maps each token to its shape and its word in turn. A line feed stands for itself in both."""
 
-    def __missing__(self, token: str) -> str:
-        if len(self) > _MAX_REMEMBERED:
-            self.clear()
-        translated = self._translate(token)
-        if len(token) < 60:
-            self[token] = translated
-        return translated
-
-
-class _Lexer:
     def __init__(self, language: str) -> None:
         comment, string, preamble = lexicon_of(language)
         self._keywords = keywords_of(language)
@@ -123,32 +112,34 @@ class _Lexer:
             rf"[ \t\r]*+([(),\]}}]|[A-Za-z_]\w*+(?![\"'#])|{comment}|\n\s*+(?:{preamble})?|{string}"
             rf"|\.?\d[\w.]*+|\.?[\w$]++|{_OPERATORS}|\S|\s)"
         ).findall
-        self.shapes = _Table(self._shape)
-        self.words = _Table(self._word)
+
+    def __missing__(self, token: str) -> str:
+        shape = self._shape(token)
+        if shape.endswith((NAME, LITERAL)):
+            first = FIRST_LITERAL if shape == LITERAL else FIRST_NAME
+            word = chr(ord(first) + crc32(token.encode(errors="replace")) % _HASHED_WORDS)
+            coded = shape[:-1] * 2 + shape[-1] + word
+        else:
+            coded = shape * 2
+        coded += "\n\n" * token.count("\n")
+        if len(self) > _MAX_REMEMBERED:
+            self.clear()
+        if len(token) < 60:
+            self[token] = coded
+        return coded
 
     def _shape(self, token: str) -> str:
-        """With a line feed for each in the token."""
         if token.isidentifier():
             return _SHAPES[token] if token in self._keywords else LITERAL if token in _CONSTANTS else NAME
         if token[0].isspace() or self._is_comment(token) or token == "\\":
-            return "\n" * token.count("\n")
+            return ""
         if self._is_string(token) or token.lstrip(".")[:1].isdigit() or (token[0] == "/" and len(token) > 2):
-            return LITERAL + "\n" * token.count("\n")
+            return LITERAL
         if token in _SHAPES:
             return _SHAPES[token]
         if token[0] == "." and len(token) > 1:
             return "." + NAME
         return token if len(token) == 1 and token.isascii() and token != "$" else NAME
 
-    def _word(self, token: str) -> str:
-        shape = self.shapes[token].rstrip("\n")
-        if not shape.endswith((NAME, LITERAL)):
-            return shape
-        first = FIRST_LITERAL if shape == LITERAL else FIRST_NAME
-        return shape[:-1] + chr(ord(first) + crc32(token.encode(errors="replace")) % 0x80000)
-
-
-# Each is followed by 2 ** 19 code points, onto which the tokens of its kind are hashed.
-FIRST_NAME, FIRST_LITERAL = "\U00010000", "\U00090000"
 
 _lexer = cache(_Lexer)
