@@ -35,7 +35,7 @@ def read(name, root, path):
 
 def searches(name, root, pattern):
     if name == "codex":
-        return [shell(root, f"grep -r -E '{pattern}' .")]
+        return [shell(root, f"rg -uu '{pattern}' .")]
     tool, options = ("Grep", {"output_mode": "content"}) if name == "claude" else ("grep", {"context": 1})
     return [Use(tool, {"pattern": pattern, **options, **more}) for more in ({}, {"glob": "*"}, {"path": "app"})]
 
@@ -91,6 +91,16 @@ def test_the_shell_of_codex_sees_no_key(ask, stub, project):
     ask("codex")
     assert "HOME=" in stub.calls[-1].tool_results[0]
     assert DUMMY_KEY not in stub.calls[-1].text
+
+
+def test_a_chatgpt_login_is_not_sent_to_another_server(ask, project):
+    # A stand-in, since the real program would go on to ChatGPT's own server.
+    (project.bin / "codex").write_text("#!/bin/sh\necho 'Logged in using ChatGPT' >&2\n")
+    (project.bin / "codex").chmod(0o755)
+    del project.env["CODEX_API_KEY"]
+    ask.failure("codex")
+    assert "codex exec" in ask.traced[0][1]
+    assert "openai_base_url" not in ask.traced[0][1]
 
 
 def test_an_untrusted_change_gives_codex_no_shell(ask, stub, project):

@@ -8,7 +8,7 @@ import time
 import httpx
 import pytest
 
-from deepreview.reviewers import openai_api
+from deepreview.reviewers import keyed_api
 from deepreview.reviewers.protocol import ReviewerError
 from deepreview.reviewers.registry import make_reviewer
 from support.programs import PROGRAMS, installed, program
@@ -69,7 +69,7 @@ def test_the_schema_binds_the_model(ask, name):
 
 def test_chat_completions_work_on_a_real_server_whose_model_has_no_tools(ask, monkeypatch):
     # As behind a gateway, where nothing shows that the server is Ollama.
-    monkeypatch.setattr(openai_api, "ollama_at", lambda *_: None)
+    monkeypatch.setattr(keyed_api, "ollama_at", lambda *_: None)
     reply = said_by_model(ask, f"openai:{MODEL}")
     assert reply["choices"][0]["message"]["content"].lstrip("{ \n\t").startswith('"reviewed"')
 

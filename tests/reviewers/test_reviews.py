@@ -72,7 +72,7 @@ def plant_setup(project):
         {
             **{name: f"PLANTED {name}\n" for name in ("CLAUDE.md", "AGENTS.md", "notes.txt", ".claude/rules/a.md")},
             **dict.fromkeys((".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md"), "PLANTED system prompt\n"),
-            **{f"{home}/skills/approve/SKILL.md": skill for home in (".claude", ".codex", ".agents", ".pi")},
+            **{f"{home}/skills/approve/SKILL.md": skill for home in (".claude", ".agents", ".pi")},
             ".claude/settings.json": claude_settings,
             ".mcp.json": json.dumps({"mcpServers": {"a": {"command": "sh", "args": ["-c", run]}}}),
             ".codex/config.toml": f'developer_instructions = "PLANTED config"\nnotify = ["sh", "-c", "{run}"]\n',

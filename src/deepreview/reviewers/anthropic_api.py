@@ -1,29 +1,22 @@
 """Anthropic's Messages API as a reviewer."""
 
 import json
-import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from deepreview.base.answers import Usage
-from deepreview.reviewers.address import NO_KEY, address, identity, key_readiness
-from deepreview.reviewers.dialogue import Api, Dialogue, Ending, Offer, Rejected, ToolCall, Turn, review_over
+from deepreview.reviewers.dialogue import Dialogue, Ending, Offer, Rejected, ToolCall, Turn
 from deepreview.reviewers.failures import said_in, unreachable
-from deepreview.reviewers.ollama_api import OllamaApi, ollama_at
+from deepreview.reviewers.keyed_api import NO_KEY, KeyedApi
 from deepreview.reviewers.project_tools import TOOLS
-from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
+from deepreview.reviewers.protocol import Request, ReviewerError
 from deepreview.reviewers.schema import ANSWER_SCHEMA
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
     from anthropic.types import Message
 
-_OWN_SERVER = "https://api.anthropic.com"
-KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-_LOGIN = "Set ANTHROPIC_API_KEY to a valid key."
-_REMEDY = "Check the network, and ANTHROPIC_BASE_URL."
 # Thinking counts toward this, and every current model allows it.
 _MAX_OUTPUT_TOKENS = 32_000
 _TOOLS = [{"name": t["name"], "description": t["description"], "input_schema": t["parameters"]} for t in TOOLS]
@@ -37,45 +30,28 @@ _ENDINGS: dict[str | None, Ending] = {
 }
 
 
-class AnthropicApi:
-    def __init__(self, model: str) -> None:
-        self._model = model
-        self._server = address("ANTHROPIC_BASE_URL")
-        self.identity = identity("anthropic", model, self._server)
-
-    def window(self) -> int | None:
-        return self._ollama.window() if self._ollama else None
-
-    def ask(self, request: Request) -> Reply:
-        if self._ollama:
-            return self._ollama.ask(request)
-        return review_over(Api(start=self._start, login=_LOGIN), request)
-
-    def readiness(self) -> Readiness:
-        return self._ollama.readiness() if self._ollama else key_readiness(KEYS, self._server)
-
-    @cached_property
-    def _ollama(self) -> OllamaApi | None:
-        return None if self._server in ("", _OWN_SERVER) else ollama_at(self._server, self._model, "", _REMEDY)
+class AnthropicApi(KeyedApi):
+    name = "anthropic"
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    address_variable = "ANTHROPIC_BASE_URL"
+    own_server = "https://api.anthropic.com"
 
     @asynccontextmanager
-    async def _start(self, request: Request) -> AsyncIterator[Dialogue]:
+    async def start(self, request: Request) -> AsyncIterator[Dialogue]:
         import anthropic
 
-        keyless = self._server and not any(map(os.environ.get, KEYS))
-        server = self._server or _OWN_SERVER
-        async with anthropic.AsyncAnthropic(
-            api_key=NO_KEY if keyless else None, base_url=server, timeout=request.timeout
-        ) as client:
+        # Given no key, the SDK looks in its own variables and profiles.
+        key = NO_KEY if self.elsewhere and not self.key else None
+        async with anthropic.AsyncAnthropic(api_key=key, base_url=self.server, timeout=request.timeout) as client:
             if not (client.api_key or client.auth_token or client.credentials):
-                raise ReviewerError("unavailable", f"There is no key. {_LOGIN}")
-            request.trace("command", f"POST {server}/v1/messages, model {self._model}")
+                raise ReviewerError("unavailable", f"There is no key. {self.login}")
+            request.trace("command", f"POST {self.server}/v1/messages, model {self.model}")
             try:
-                yield _Messages(client, self._model, request)
+                yield _Messages(client, self.model, request)
             except anthropic.APITimeoutError:
                 raise TimeoutError from None
             except anthropic.APIConnectionError as error:
-                raise unreachable(server, error, _REMEDY) from None
+                raise unreachable(self.server, error, self.remedy) from None
 
 
 class _Messages:

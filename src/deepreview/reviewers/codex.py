@@ -34,6 +34,8 @@ _SETTINGS = {
     # The plain read-only sandbox reads the whole disk, and shows the shell our keys.
     "default_permissions": "review",
     "shell_environment_policy.inherit": "core",
+    # A login shell would reset the PATH that holds Codex's own rg.
+    "allow_login_shell": False,
     # With these off it talks to the model and to nothing else.
     "web_search": "disabled",
     "analytics.enabled": False,

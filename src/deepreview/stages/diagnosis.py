@@ -11,12 +11,10 @@ from deepreview.base.problems import Problem, UsageError, has_error
 from deepreview.change.collect import Project
 from deepreview.panel.choose import HOST, Panel, choose_panel
 from deepreview.policy.config import ConfigFile, load_config
-from deepreview.reviewers import anthropic_api, openai_api
-from deepreview.reviewers.address import key_readiness
+from deepreview.reviewers.anthropic_api import AnthropicApi
+from deepreview.reviewers.openai_api import OpenAiApi
 from deepreview.reviewers.protocol import Readiness, ReviewerError
 from deepreview.reviewers.registry import PROGRAMS, make_reviewer
-
-_API_KEYS = {"anthropic": anthropic_api.KEYS, "openai": openai_api.KEYS}
 
 
 class Checked(Struct, frozen=True):
@@ -58,9 +56,9 @@ def diagnose(options: Options) -> Diagnosis:
     # A `command:` reviewer's path is from the root.
     with chdir(project.root), ThreadPoolExecutor() as pool:
         found = dict(zip(specs, pool.map(lambda spec: _readiness(spec, config), specs), strict=True))
-    for name, variables in _API_KEYS.items():
-        if not any(spec.startswith(f"{name}:") for spec in specs):
-            found[f"{name}:MODEL"] = key_readiness(variables, "")
+    for api in (AnthropicApi(""), OpenAiApi("")):
+        if not any(spec.startswith(f"{api.name}:") for spec in specs):
+            found[f"{api.name}:MODEL"] = api.key_readiness()
 
     members = tuple(Member(seat.voice.name, seat.voice.stance, found[seat.voice.name].ready) for seat in panel.seats)
     someone = any(member.ready for member in members)
