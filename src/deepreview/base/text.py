@@ -20,6 +20,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
 
 
+def without_log_commands(text: str) -> str:
+    """CI runners obey a log line that starts with "::" or holds "##[". A zero-width space breaks both."""
+    return re.sub(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)", "\\g<0>\u200b", text)
+
+
 def fenced(text: str, language: str = "") -> str:
     """A Markdown code block that its own content cannot close."""
     longest = max(map(len, re.findall("`{3,}", text))) if "```" in text else 2

@@ -71,6 +71,8 @@ def run() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
             signal.signal(number, interrupt)
+    # Python has no stream for a descriptor that was closed.
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -92,8 +94,8 @@ def _status_of_command() -> int:
     except (KeyboardInterrupt, click.Abort):
         return _fail("Interrupted.", 128 + signal.SIGINT)
     except OSError as error:
-        # Whatever is still buffered cannot be written either.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # If it was standard output that failed, what is still buffered must not fail again at exit.
+        sys.stdout = io.StringIO()
         return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.", _EXIT_INCOMPLETE)
     except MemoryError:
         return _fail("There is not enough memory for this change.", _EXIT_INCOMPLETE)

@@ -100,10 +100,10 @@ class Grounds:
         return ending_so[0] if len(ending_so) == 1 else None
 
 
-def _distance(line: int | None, file: FileChange, removed: bool, span: Span) -> tuple[bool, int, bool]:
+def _distance(line: int | None, file: FileChange, removed: bool, span: Span) -> tuple[bool, int, int, bool]:
     """Orders places: the nearest to the reviewer's line, and of equals, one that the change wrote."""
     away = max(span[0] - line, line - span[1], 0) if line else 0
-    return removed, away, span[0] not in file.added_lines
+    return removed, away, abs(span[0] - line) if line else 0, span[0] not in file.added_lines
 
 
 def _readings(quote: str) -> Iterator[list[str]]:
@@ -115,9 +115,11 @@ def _readings(quote: str) -> Iterator[list[str]]:
     versions = [written, lines]
     for plain in (lines, [_LINE_NUMBER.sub("", line) for line in lines]):
         versions.append(plain)
-        for dropped in "-+":
-            kept = [line for line in plain if not line.lstrip().startswith(dropped)]
-            versions.append([re.sub(r"^\s*[-+]", "", line) for line in kept])
+        marks = {line.lstrip()[:1] for line in plain}
+        for side, other_side in ("+-", "-+"):
+            if side in marks:
+                kept = [line for line in plain if not line.lstrip().startswith(other_side)]
+                versions.append([re.sub(r"^\s*[-+]", "", line) for line in kept])
         versions.append([_LINE_NUMBER.sub("", re.sub(r"^\s*[-+>]", "", line)) for line in plain])
     seen = []
     for version in versions:

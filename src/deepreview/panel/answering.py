@@ -17,7 +17,7 @@ from deepreview.panel.budget import RefusedError
 from deepreview.panel.caller import Caller
 from deepreview.panel.choose import Seat
 from deepreview.panel.host import ask_host, take_submission
-from deepreview.panel.routing import route
+from deepreview.panel.routing import ground_again, route
 from deepreview.plan.prompt import Prompt, Prompter
 from deepreview.plan.split import DEFAULT_WINDOW, split
 from deepreview.reviewers.protocol import ReviewerError
@@ -132,7 +132,7 @@ class Answering:
         return Attempt(voice=seat.voice, answer=followed, resolved=tuple(resolved))
 
     def _grounded(self, earlier: Earlier, task: Task) -> list[Claim]:
-        return [self.grounds.ground(entry.claim, task.files) for entry in earlier]
+        return [ground_again(entry, task, self.grounds) for entry in earlier]
 
     def _requoted(self, attempt: Attempt, task: Task, seat: Seat, earlier: Earlier) -> Attempt:
         """Ask once for the quotes of critical claims that were not found. The answer itself is already saved."""

@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
+from deepreview.base.answers import Claim
 from deepreview.base.task import Task
 from deepreview.judge.ground import Grounds
 from deepreview.store.open_findings import OpenClaim
@@ -13,8 +16,10 @@ def route(claims: Iterable[OpenClaim], tasks: Sequence[Task], grounds: Grounds) 
     routed: dict[str, list[OpenClaim]] = defaultdict(list)
     for entry in claims:
         holders = [task for task in tasks if _holds(task, entry.anchor)]
+        if not holders and _has_vanished(entry, grounds):
+            holders = [task for task in tasks if ground_again(entry, task, grounds).grounded]
         if holders:
-            claim = grounds.ground(entry.claim, holders[0].files)
+            claim = ground_again(entry, holders[0], grounds)
             showing = (
                 task
                 for task in holders
@@ -23,6 +28,21 @@ def route(claims: Iterable[OpenClaim], tasks: Sequence[Task], grounds: Grounds) 
             )
             routed[next(showing, holders[0]).id].append(entry)
     return routed
+
+
+def ground_again(entry: OpenClaim, task: Task, grounds: Grounds) -> Claim:
+    """The claim as it stands now. It is grounded only if its code is still as it was: present, or removed."""
+    claim = grounds.ground(entry.claim, task.files)
+    if not claim.grounded and _has_vanished(entry, grounds):
+        # Git knows of no rename when both names are newer than the base.
+        claim = grounds.ground(replace(entry.claim, path=None), [file for file in task.files if file.old is None])
+    if claim.grounded and claim.removed == entry.claim.removed:
+        return claim
+    return replace(entry.claim, grounded=False) if entry.claim.quote else claim
+
+
+def _has_vanished(entry: OpenClaim, grounds: Grounds) -> bool:
+    return bool(entry.claim.grounded) and grounds.file(entry.claim.path) is None
 
 
 def anchor_for(path: str | None, task: Task) -> str:

@@ -11,6 +11,7 @@ from deepreview.base.problems import Level, Problem
 MAX_POLICY_BYTES = 1_000_000
 MAX_DEPTH = 100
 
+_TOO_DEEP = f"The file is nested more than {MAX_DEPTH} deep."
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -130,6 +131,8 @@ def _explain(error: yaml.MarkedYAMLError, content: bytes, line: int) -> str:
         return "Not valid YAML: the line is indented with a tab. Use spaces."
     if "\u00a0".encode() in text:
         return f"Not valid YAML: {cause}. The line holds a no-break space; use plain spaces."
+    if "nesting depth" in cause:
+        return _TOO_DEEP
     if "alias" in cause:
         return f"Not valid YAML: {cause}. Put quotes around a glob that starts with *."
     if "mapping values" in cause:
@@ -166,7 +169,7 @@ def _check_expansion(content: bytes, path: str) -> None:
         if size > MAX_POLICY_BYTES:
             raise PolicyError(path, _line(event), "The file's aliases expand past 1 MB, the limit for a policy file.")
         if stack[-1][2] > MAX_DEPTH:
-            raise PolicyError(path, _line(event), f"The file is nested more than {MAX_DEPTH} deep.")
+            raise PolicyError(path, _line(event), _TOO_DEEP)
 
 
 def _line(place: Node | yaml.Event) -> int:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from deepreview.base.results import Finding, Result
-from deepreview.base.text import code_span, count, fenced, one_line, printable
+from deepreview.base.text import code_span, count, fenced, one_line, printable, without_log_commands
 from deepreview.report import phrases
 
 _LISTED = 20
 # An underscore inside a word is no emphasis, and is left readable.
-_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^[#+=:-]|(?<=^\d)[.)]|(?<=#)#")
+_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^[#+=:-]|(?<=^\d)[.)]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -34,7 +34,7 @@ def render(result: Result) -> str:
         *_section("Skipped", _bullets(f"{code_span(entry.path)}: {inline(entry.reason)}" for entry in result.skipped)),
         *_section("Cost", [phrases.cost_phrase(result.usage) + "."] if result.tasks and not result.estimate else []),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return without_log_commands("\n\n".join(blocks)) + "\n"
 
 
 def inline(text: str) -> str:
@@ -60,8 +60,7 @@ def _prose(text: str, label: str = "") -> list[str]:
 
 
 def _code(text: str) -> str:
-    # A CI runner takes a log line that starts with "::" for a command, even inside a code block.
-    return fenced(re.sub(r"(?m)^(\s*):(?=:)", "\\1:\u200b", printable(text)))
+    return fenced(printable(text))
 
 
 def _section(title: str, blocks: Iterable[str]) -> list[str]:

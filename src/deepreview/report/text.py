@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from deepreview.base.problems import Problem, Skipped
 from deepreview.base.results import Finding, Plan, Result
-from deepreview.base.text import count, one_line, printable
+from deepreview.base.text import count, one_line, printable, without_log_commands
 from deepreview.report import phrases
 
 # A line is its pieces, each with a style's name.
@@ -24,13 +24,12 @@ def render(result: Result) -> str:
 
 
 def plain(lines: Iterable[Line]) -> str:
-    return "".join("".join(text for text, _ in line) + "\n" for line in lines)
+    return without_log_commands("".join("".join(text for text, _ in line) + "\n" for line in lines))
 
 
 def line(*pieces: str | tuple[str, str]) -> Line:
     styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
-    # CI runners read "##[" anywhere in a log line as a command.
-    return [(printable(text).replace("\n", " ").replace("##[", "## ["), style) for text, style in styled]
+    return [(printable(text).replace("\n", " "), style) for text, style in styled]
 
 
 def result_lines(result: Result, width: int | None) -> Iterator[Line]:

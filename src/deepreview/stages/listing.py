@@ -1,6 +1,6 @@
 """The rules that a project has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -62,18 +62,22 @@ def _chosen(rules: Sequence[Rule], options: Options) -> list[Rule]:
     return [r for r in rules if (r.name in options.rules if options.rules else options.cadence in ("all", r.cadence))]
 
 
-def _idle_globs(rule: Rule, tree: Tree) -> list[Problem]:
-    paths, where = tree.under(rule.folder), f"{rule.folder}/" if rule.folder else "the root"
-    return [
-        Problem(
-            "warning",
-            f"The glob '{glob}' of rule {rule.name} matches no file. It is relative to {where}.",
-            rule.source,
-            rule.line,
-        )
-        for glob in rule.include
-        if not any(map(Globs([glob], folder=rule.folder).matches, paths))
-    ]
+def _idle_globs(rule: Rule, tree: Tree) -> Iterator[Problem]:
+    paths = tree.under(rule.folder)
+    for glob in rule.include:
+        if not any(map(Globs([glob], folder=rule.folder).matches, paths)):
+            message = f"The glob '{glob}' of rule {rule.name} matches no file. {_likely_cause(glob, rule.folder)}"
+            yield Problem("warning", message.strip(), rule.source, rule.line)
+
+
+def _likely_cause(glob: str, folder: str) -> str:
+    if glob.startswith("!"):
+        return "To leave files out, list them under 'exclude'."
+    if "\\" in glob:
+        return "Folders are separated by /, on every system."
+    if folder:
+        return f"It is relative to {folder}/."
+    return "" if "/" in glob else f"For every folder, write '**/{glob}'."
 
 
 def _listed(rule: Rule) -> ListedRule:

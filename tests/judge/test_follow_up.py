@@ -1,0 +1,92 @@
+import pytest
+
+from support.sandbox import AVERAGE, claim, rule_yaml
+
+ONLY = ("--rule", "style")
+
+
+@pytest.fixture
+def faulted(repo):
+    """A reviewer that has left one critical finding open, and will say nothing from now on."""
+    repo.land({".deepreview": rule_yaml(include="stats*.py")})
+    repo.write({"stats.py": AVERAGE})
+    reviewer = repo.reviewer(claim("critical"), script="[ -e ../down ] && exit 1")
+    [finding] = repo.review(reviewer, *ONLY)["findings"]
+    assert finding["status"] == "new"
+    repo.write({"stats.py": "import math\n" + AVERAGE})
+    return reviewer.answers(), finding["id"]
+
+
+def test_silence_erases_nothing_and_is_not_paid_for_twice(repo, faulted):
+    reviewer, identifier = faulted
+    for calls in (1, 0):
+        result = repo.review(reviewer, *ONLY)
+        assert [(f["id"], f["status"], f["line"]) for f in result["findings"]] == [(identifier, "open", 4)]
+        assert (result["verdict"], result["usage"]["calls"]) == ("REQUEST_CHANGES", calls)
+    assert identifier in reviewer.prompts[-1]
+    assert len(repo.json("plan")["tasks"]) == 1
+
+
+def test_a_milder_rewording_is_the_same_finding(repo, faulted):
+    reviewer, identifier = faulted
+    reviewer.answers(claim("note", title="Division by zero if scores is an empty list"))
+    assert [(f["id"], f["severity"]) for f in repo.review(reviewer, *ONLY)["findings"]] == [(identifier, "critical")]
+
+
+def test_a_finding_ends_when_it_is_resolved(repo, faulted):
+    reviewer, identifier = faulted
+    reviewer.answers(resolved=[{"id": identifier, "why": "The caller checks."}])
+    result = repo.review(reviewer, *ONLY)
+    assert (result["verdict"], [r["why"] for r in result["resolved"]]) == ("APPROVE", ["The caller checks."])
+    assert repo.review(reviewer, *ONLY)["usage"]["calls"] == 0
+
+
+def test_a_finding_ends_when_its_code_does(repo, faulted):
+    reviewer, identifier = faulted
+    repo.write({"stats.py": AVERAGE.replace("len(scores)", "max(len(scores), 1)")})
+    result = repo.review(reviewer, *ONLY)
+    assert (result["verdict"], [r["id"] for r in result["resolved"]]) == ("APPROVE", [identifier])
+
+
+def test_a_finding_ends_when_committed_code_is_fixed(repo):
+    repo.land({"stats.py": AVERAGE})
+    repo.write({"stats.py": AVERAGE + "average([])\n"})
+    reviewer = repo.reviewer(claim("critical"))
+    repo.review(reviewer)
+    repo.write({"stats.py": AVERAGE.replace("len(scores)", "max(len(scores), 1)")})
+    assert repo.review(reviewer.answers())["verdict"] == "APPROVE"
+
+
+def test_a_stand_in_cannot_erase_it(repo, faulted):
+    reviewer, identifier = faulted
+    (repo.scratch / "down").touch()
+    stand_in = repo.reviewer()
+    assert repo.review(reviewer, stand_in, *ONLY)["verdict"] == "REQUEST_CHANGES"
+    assert identifier not in stand_in.prompts[0]
+
+
+def test_an_older_clean_answer_cannot_erase_it(repo):
+    repo.write({"stats.py": AVERAGE})
+    reviewer = repo.reviewer()
+    repo.review(reviewer)
+    repo.write({"stats.py": AVERAGE + "# more\n"})
+    repo.review(reviewer.answers(claim("critical")))
+    repo.write({"stats.py": AVERAGE})
+    assert repo.review(reviewer.answers())["verdict"] == "REQUEST_CHANGES"
+
+
+def test_renaming_the_file_cannot_erase_it(repo, faulted):
+    reviewer, identifier = faulted
+    (repo.root / "stats.py").rename(repo.root / "stats2.py")
+    assert [(f["id"], f["path"]) for f in repo.review(reviewer, *ONLY)["findings"]] == [(identifier, "stats2.py")]
+
+
+def test_no_cache_starts_afresh_for_good(repo, faulted):
+    reviewer, _ = faulted
+    assert repo.review(reviewer, *ONLY, "--no-cache")["verdict"] == "APPROVE"
+    assert repo.review(reviewer, *ONLY)["verdict"] == "APPROVE"
+
+
+def test_another_branch_starts_afresh(repo, faulted):
+    repo.git("checkout", "-q", "-b", "other")
+    assert repo.review(faulted[0], *ONLY)["verdict"] == "APPROVE"

@@ -1,0 +1,34 @@
+"""Changes made in memory, for the tests of pure code."""
+
+from io import BytesIO
+from pathlib import Path
+
+from deepreview.base.blob import read_blob
+from deepreview.base.change import Change, FileChange, Scope
+from deepreview.base.rules import Rule
+from deepreview.base.tree import Tree
+
+RULE = Rule(name="style", description="Style", instructions="Look closely.", source=".deepreview", include=("**",))
+
+
+def blob(content):
+    if content is None:
+        return None
+    data = content.encode() if isinstance(content, str) else content
+    return read_blob(BytesIO(data), len(data))
+
+
+def file_change(path, old, new, renamed_from=None):
+    return FileChange(path, blob(old), blob(new), renamed_from)
+
+
+def change_of(*files, root="/project"):
+    tree = Tree(Path(root), {})
+    return Change(
+        root=Path(root),
+        repository=None,
+        scope=Scope("branch", "mixed"),
+        files=tuple(sorted(files, key=lambda file: file.path)),
+        tree=tree,
+        load_base_tree=lambda: tree,
+    )
