@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -7,7 +8,9 @@ from deepreview.base.tree import Tree
 from deepreview.checks import schemas as schema_checks
 from deepreview.checks.schemas import check_files, schema_check_names
 from deepreview.policy.schemas import load_schemas
+from support.sandbox import DEEPREVIEW
 from support.schemas import named, tree_of
+from support.workflows import wait_for
 
 PORT = {"type": "object", "required": ["port"], "properties": {"port": {"type": "integer"}}}
 
@@ -54,7 +57,9 @@ def test_a_file_that_satisfies_its_json_schema(folder, name, content):
     [
         ("a.yml", "host: x\nport: eighty\n", 2, 'At port: "eighty" is not of type "integer"'),
         ("a.yml", "port: 1\n---\n# Two\nport: x\n", 4, "At port"),
-        ("a.yml", "", None, "At the top level"),
+        ("a.yml", "port: 1\n---\nport: 1\nport: 2\n---", 4, "repeated"),
+        ("a.yml", "", 1, "At the top level"),
+        pytest.param("a.yml", "port: 1\n---\n" * 100_000, 1, "over 1 MB", id="large"),
         ("a.yml", "port: 1\nport: 2\n", 2, "repeated"),
         ("a.yml", "port: [\n", 1, "Not valid YAML"),
         ("a.yml", b"\0\xff", 1, "not UTF-8"),
@@ -124,3 +129,22 @@ def test_a_secret_is_checked_but_not_quoted_and_a_symlink_is_not_followed(folder
     outcome = check(folder, schema)
     assert ([f.path for f in outcome.findings], [s.path for s in outcome.skipped]) == (["conf/.env"], ["conf/link"])
     assert "hunter2" not in repr(outcome)
+
+
+def test_check_judges_what_is_staged_and_all_judges_the_project(repo):
+    repo.land(with_command('grep -q port "$1"') | {"conf/old.yml": "host: x"})
+    repo.write({"conf/new.yml": "host: x"})
+    repo.git("add", "conf")
+    repo.write({"conf/new.yml": "port: 1"})
+    for arguments, failing in [([], []), (["--scope", "staged"], ["conf/new.yml"]), (["--all"], ["conf/old.yml"])]:
+        assert [finding["path"] for finding in repo.json("check", *arguments)["findings"]] == failing
+
+
+def test_an_interrupt_ends_the_running_command_and_starts_no_other(repo):
+    commands = ["touch started; sleep 25", "touch next"]
+    repo.write({".deepschema.README.md.yml": json.dumps({"verification_bash_command": commands})})
+    with subprocess.Popen([DEEPREVIEW, "check", "README.md"], cwd=repo.root, env=repo.env) as run:
+        wait_for(repo.root / "started")
+        run.terminate()
+        assert run.wait(timeout=20) == 143
+    assert not (repo.root / "next").exists()

@@ -1,6 +1,7 @@
 """Helpers for tests of workflows."""
 
 import json
+import time
 
 CLEAR = {"strategy": "individual", "instructions": "Is it clear?"}
 
@@ -34,3 +35,10 @@ def finish(project, outputs=None, **arguments):
 
 def steps_on_stack(project, **conversation):
     return [position["step"] for position in project.tool("get_active_workflow", **conversation)["stack"]]
+
+
+def wait_for(file):
+    deadline = time.monotonic() + 60
+    while not file.exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -99,7 +99,15 @@ def test_a_sub_workflow_takes_inputs_and_hands_back_overrides(repo):
     start(repo, "notes")
     inner = finish(repo, quality_review_override_reason="Accepted by the user.")
     assert (inner["status"], inner["begin_step"]["step_id"]) == ("workflow_complete", "research")
-    assert "notes/write, step 'read': Accepted by the user." in finish(repo)["summary"]
+    assert finish(repo)["overrides"] == [{"workflow": "notes/write", "step": "read", "reason": "Accepted by the user."}]
+
+
+@pytest.mark.parametrize("agent", [None, "researcher"])
+def test_skipping_a_sub_workflow_is_shown_unless_a_subagent_runs_it(repo, agent):
+    part = {"part": {"steps": [step("read")], "agent": agent}}
+    repo.land(job(step("research", sub_workflow={"workflow_name": "part"}), workflows=part))
+    assert ("subagent of type 'researcher'" in start(repo)["begin_step"]["step_instructions"]) == bool(agent)
+    assert ("guide/part was not completed" in finish(repo)["summary"]) == (agent is None)
 
 
 def test_a_loop_of_sub_workflows_does_not_start(repo):

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +9,7 @@ from deepreview.base.problems import UsageError
 from deepreview.workflows import state
 from deepreview.workflows.state import Conversation
 from support.sandbox import DEEPREVIEW
-from support.workflows import CLEAR, finish, job, start, step, steps_on_stack
+from support.workflows import CLEAR, finish, job, start, step, steps_on_stack, wait_for
 
 
 @pytest.fixture
@@ -22,13 +21,6 @@ def project(repo):
 def state_file(project):
     [file] = project.root.glob(".git/deepreview-workflows/*.json")
     return file
-
-
-def wait_for(file):
-    deadline = time.monotonic() + 60
-    while not file.exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_each_conversation_has_its_own_stack_whatever_its_ids(project):

@@ -1,13 +1,14 @@
 """The exact part of DeepSchemas: JSON Schemas and verification commands."""
 
-import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from threading import Event
 
 from deepreview.base.blob import Blob
 from deepreview.base.change import Change
+from deepreview.base.parallel import in_parallel
 from deepreview.base.problems import Problem, Skipped
 from deepreview.base.process import Finished, run_process
 from deepreview.base.results import Finding
@@ -17,7 +18,7 @@ from deepreview.base.tree import Tree
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.policy.schemas import Schemas
 from deepreview.policy.schemas_file import Schema
-from deepreview.policy.schemas_json import Document, JsonSchema, read_documents
+from deepreview.policy.schemas_json import JsonSchema, read_documents
 from deepreview.policy.yaml_file import PolicyError
 
 COMMAND_SECONDS = 30
@@ -25,6 +26,8 @@ _FILES_AT_ONCE = 4
 _MAX_VIOLATIONS = 20
 _MAX_OUTPUT_CHARACTERS = 4000
 _WITHHELD = "The details are withheld, as the file holds secrets."
+
+Found = Finding | Problem | Skipped
 
 
 def schema_check_names(schemas: Schemas) -> list[str]:
@@ -45,24 +48,24 @@ def check_files(tree: Tree, paths: Sequence[str], schemas: Sequence[Schema], unt
         if schema.json_schemas or schema.commands:
             for path in filter(schema.covers, paths):
                 covering.setdefault(path, []).append(schema)
-    if not covering:
-        return CheckOutcome()
-    from concurrent.futures import ThreadPoolExecutor
+    stop = Event()
 
-    with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
-        try:
-            files = pool.map(lambda path: list(_check_file(tree, path, covering[path], untrusted)), sorted(covering))
-            results = list(dict.fromkeys(result for file in files for result in file))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+    def check_file(path: str) -> list[Found]:
+        return list(_check_file(tree, path, covering[path], untrusted, stop))
+
+    return outcome_of(chain.from_iterable(in_parallel(check_file, sorted(covering), _FILES_AT_ONCE, stop.set)))
+
+
+def outcome_of(found: Iterable[Found]) -> CheckOutcome:
+    distinct = dict.fromkeys(found)
     return CheckOutcome(
-        findings=tuple(result for result in results if isinstance(result, Finding)),
-        problems=tuple(result for result in results if isinstance(result, Problem)),
-        skipped=tuple(result for result in results if isinstance(result, Skipped)),
+        findings=tuple(item for item in distinct if isinstance(item, Finding)),
+        problems=tuple(item for item in distinct if isinstance(item, Problem)),
+        skipped=tuple(item for item in distinct if isinstance(item, Skipped)),
     )
 
 
-def _check_file(tree: Tree, path: str, schemas: list[Schema], untrusted: bool) -> Iterator[Finding | Problem | Skipped]:
+def _check_file(tree: Tree, path: str, schemas: list[Schema], untrusted: bool, stop: Event) -> Iterator[Found]:
     blob = tree.blob(path)
     if blob is None:
         return
@@ -75,7 +78,7 @@ def _check_file(tree: Tree, path: str, schemas: list[Schema], untrusted: bool) -
         if schema.commands and untrusted:
             yield Skipped(path, f"the commands of {schema.check_name} were not run: the change is untrusted")
         elif schema.commands:
-            yield from _run_commands(tree, schema, path, blob)
+            yield from _run_commands(tree, schema, path, blob, stop)
 
 
 def check_json_schema(rule: str, schema: JsonSchema, path: str, blob: Blob) -> Iterator[Finding | Problem]:
@@ -93,7 +96,7 @@ def check_json_schema(rule: str, schema: JsonSchema, path: str, blob: Blob) -> I
         for document in read_documents(blob.data, path):
             for found in islice(validator.iter_errors(document.data), _MAX_VIOLATIONS + 1):
                 place = "/".join(map(str, found.instance_path)) or "the top level"
-                violations.append((_line(document, found.instance_path), f"At {place}: {_brief(found.message)}"))
+                violations.append((document.line(found.instance_path), f"At {place}: {_brief(found.message)}"))
     except PolicyError as error:
         violations.append((error.line, error.message.replace("a policy file", "YAML that is checked")))
     except ValueError as error:
@@ -106,23 +109,21 @@ def check_json_schema(rule: str, schema: JsonSchema, path: str, blob: Blob) -> I
         yield _finding(rule, path, blob, title, "\n".join(lines), violations[0][0])
 
 
-def _line(document: Document, keys: Sequence[str | int]) -> int | None:
-    return document.top.at(*keys).line if document.top else None
-
-
 def _brief(message: str) -> str:
     """A message starts with the offending value, of any size, and ends with what is wrong with it."""
     line = one_line(without_keys(message))
     return line if len(line) <= 300 else f"{line[:100]}…{line[-200:]}"
 
 
-def _run_commands(tree: Tree, schema: Schema, path: str, blob: Blob) -> Iterator[Finding | Problem]:
+def _run_commands(tree: Tree, schema: Schema, path: str, blob: Blob, stop: Event) -> Iterator[Finding | Problem]:
     try:
         with _on_disk(tree, path, blob) as argument:
-            for command in schema.commands:
+            for number, command in enumerate(schema.commands, 1):
+                if stop.is_set():
+                    return
                 done = run_process(["bash", "-c", command, "bash", argument], cwd=tree.root, timeout=COMMAND_SECONDS)
                 if not done.ok:
-                    title = f"A verification command failed: {one_line(command, 100)}"
+                    title = f"Verification command {number} failed: {one_line(command, 60)}"
                     yield _finding(schema.check_name, path, blob, title, _account(done).replace(argument, path))
     except (OSError, ValueError) as error:
         yield Problem("error", f"The commands of {schema.check_name} could not be run: {error}", path)
@@ -143,12 +144,12 @@ def _on_disk(tree: Tree, path: str, blob: Blob) -> Iterator[str]:
         copy = Path(folder, path)
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(blob.data)
-        os.chmod(copy, 0o700 if blob.executable else 0o600)
+        copy.chmod(0o700 if blob.executable else 0o600)
         yield str(copy)
 
 
 def _account(done: Finished) -> str:
-    endings: Mapping[str, str] = {
+    endings = {
         "timed_out": f"It was ended after {COMMAND_SECONDS} seconds.",
         "flooded": "It was ended for printing too much.",
     }

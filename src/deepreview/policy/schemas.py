@@ -124,7 +124,7 @@ def _rule(schema: Schema) -> Rule:
     paragraphs = (
         schema.summary,
         schema.instructions,
-        "Check the whole file against each of these requirements:",
+        "Hold the whole file to each of these requirements, lines that did not change included:",
         requirement_list(schema.requirements),
         HOW_TO_JUDGE,
     )

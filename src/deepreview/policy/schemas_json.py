@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from deepreview.base.text import decode, one_line
+from deepreview.base.text import one_line
 from deepreview.base.tree import OutsideProjectError
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.shelves import Shelf
@@ -25,31 +26,43 @@ class Document(Struct, frozen=True):
 
     data: Any
     top: Value | None = None
+    lines_before: int = 0
+
+    def line(self, keys: Sequence[str | int]) -> int | None:
+        return self.lines_before + self.top.at(*keys).line if self.top else None
 
 
 def read_documents(content: bytes, path: str) -> list[Document]:
     """A file's data: one item for each YAML document in it. Raises PolicyError."""
     try:
-        return [Document(json.loads(decode(content), parse_constant=_refuse_constant))]
+        return [Document(json.loads(content, parse_constant=_refuse_constant))]
     except (ValueError, RecursionError) as error:
         if path.lower().endswith(".json"):
             cause = "it is nested too deep" if isinstance(error, RecursionError) else getattr(error, "msg", error)
             raise PolicyError(path, getattr(error, "lineno", 1), f"Not valid JSON: {cause}.") from None
-    tops = [top for part in _yaml_documents(content) if not (top := parse_yaml(part, path)).empty]
-    return [Document(top.plain(), top) for top in tops] or [Document(None)]
+    try:
+        top = parse_yaml(content, path)
+    except PolicyError as error:
+        # The loader says this only once the stream as a whole has kept to its limits.
+        if "expected a single document" not in error.message:
+            raise
+        return list(_stream(content, path)) or [Document(None)]
+    return [Document(top.plain(), top)]
 
 
 def _refuse_constant(word: str) -> None:
     raise ValueError(f"{word} is not a JSON value")
 
 
-def _yaml_documents(content: bytes) -> list[bytes]:
-    """Each document, after as many empty lines as keep its line numbers true."""
-    parts, lines = [], 0
-    for part in [content] if content.startswith(b"%") else re.split(rb"(?m)^(?=---\s)", content):
-        parts.append(b"\n" * lines + part)
-        lines += part.count(b"\n")
-    return parts
+def _stream(content: bytes, path: str) -> Iterator[Document]:
+    lines_before = 0
+    for part in re.split(rb"(?m)^(?=---(?:\s|\Z))", content):
+        try:
+            if not (top := parse_yaml(part, path)).empty:
+                yield Document(top.plain(), top, lines_before)
+        except PolicyError as error:
+            raise PolicyError(path, lines_before + (error.line or 1), error.message) from None
+        lines_before += part.count(b"\n")
 
 
 class JsonSchema(Struct, frozen=True, dict=True, eq=False):

@@ -62,9 +62,10 @@ def _output_rule(
     files = delivery.files_among(output)
     # Only text is repeated: with the list of files in each task, adding one would end the passes of the others.
     shown = () if files else _sections("Output under review", output)
+    about = delivery.job.arguments[name].description.strip()
     rule = Rule(
         name=title,
-        description=f"Review the whole of the output '{name}'. {delivery.job.arguments[name].description}".strip(),
+        description=f"Review all of the output '{name}'{f' ({about})' if about else ''}, not only what changed.",
         instructions=review.instructions,
         source=delivery.job.shelf.portable(where.path),
         line=where.line,

@@ -15,7 +15,7 @@ from deepreview.base.task import Task
 from deepreview.base.text import code_span, count, one_line, printable
 from deepreview.change.collect import Project
 from deepreview.checks.outcome import CheckOutcome
-from deepreview.checks.schemas import check_files, check_json_schema
+from deepreview.checks.schemas import check_files, check_json_schema, outcome_of
 from deepreview.panel.choose import named_voices
 from deepreview.plan.tasks import make_tasks, tasks_for
 from deepreview.policy.schemas import requirement_list
@@ -47,7 +47,7 @@ def run_gate(delivery: Delivery) -> Held | None:
         return None
     session = _open_session(delivery)
     checked = check_files(session.change.tree, delivery.files, session.schemas.schemas)
-    checked += _check_json_schemas(delivery, session)
+    checked += outcome_of(found for name in delivery.outputs for found in _check_output(delivery, session, name))
     result = conclude(session, checked, judge_checks(session, checked.findings), checks_suffice=True)
     if result.verdict != "APPROVE":
         return _held(*_what_to_fix(result))
@@ -64,14 +64,6 @@ def _open_session(delivery: Delivery) -> Session:
     # With no path, the change would be the whole branch's, which is not this step's to answer for.
     own = change if delivery.files else replace(change, files=(), withheld=(), skipped=())
     return Session(options, own, tree, config, problems)
-
-
-def _check_json_schemas(delivery: Delivery, session: Session) -> CheckOutcome:
-    found = [result for name in delivery.outputs for result in _check_output(delivery, session, name)]
-    return CheckOutcome(
-        tuple(result for result in found if isinstance(result, Finding)),
-        tuple(result for result in found if isinstance(result, Problem)),
-    )
 
 
 def _check_output(delivery: Delivery, session: Session, name: str) -> Iterator[Finding | Problem]:

@@ -10,6 +10,7 @@ from deepreview.base.problems import UsageError, suggestion
 from deepreview.base.results import PlannedTask
 from deepreview.base.text import count
 from deepreview.policy.jobs import Jobs, JobWorkflow
+from deepreview.policy.jobs_file import Step
 from deepreview.workflows.briefing import Briefing, brief, current_step
 from deepreview.workflows.delivery import Delivery
 from deepreview.workflows.state import Conversation, Override, Run, State, Values
@@ -101,21 +102,29 @@ def finish_step(
             inputs = {name: run.values[name] for name in step.inputs if name in run.values}
             if held := run_gate(Delivery(conversation.root, workflow, step, inputs, delivered, work_summary.strip())):
                 return StepEnd(status="needs_work", feedback=held.feedback, tasks=held.tasks, stack=_positions(state))
+            if skipped := _skipped_sub_workflow(jobs, workflow, step, run):
+                run.overrides.append(Override(run.label, step.name, f"Its sub-workflow {skipped} was not completed."))
         run.finished[step.name] = delivered
         if following := _first_unfinished(workflow, run):
-            run.step = following
+            run.move_to(following)
             return StepEnd(status="next_step", begin_step=brief(conversation, jobs, run), stack=_positions(state))
-        closing = workflow.definition.post_workflow_instructions
-        summary = _end(state, f"The workflow {run.label} is complete, after {count(len(run.finished), 'step')}.")
-        return StepEnd(
-            status="workflow_complete",
-            summary=summary,
-            all_outputs=run.outputs,
-            post_workflow_instructions=closing or None,
-            overrides=tuple(run.overrides),
-            begin_step=_active(conversation, jobs, state).begin_step,
-            stack=_positions(state),
-        )
+        return _complete(conversation, jobs, state, workflow)
+
+
+def _complete(conversation: Conversation, jobs: Jobs, state: State, workflow: JobWorkflow) -> StepEnd:
+    run = state.stack[-1]
+    summary = _end(state, f"The workflow {run.label} is complete, after {count(len(run.finished), 'step')}.")
+    if state.stack:
+        state.stack[-1].completed_within.append(run.label)
+    return StepEnd(
+        status="workflow_complete",
+        summary=summary,
+        all_outputs=run.outputs,
+        post_workflow_instructions=workflow.definition.post_workflow_instructions or None,
+        overrides=tuple(run.overrides),
+        begin_step=_active(conversation, jobs, state).begin_step,
+        stack=_positions(state),
+    )
 
 
 def go_to_step(conversation: Conversation, target: str) -> WentBack:
@@ -131,7 +140,7 @@ def go_to_step(conversation: Conversation, target: str) -> WentBack:
             raise UsageError(f"'{target}' lies ahead of the current step, '{run.step}'. A workflow only goes back.")
         invalidated = reached[reached.index(target) :] if target in reached else [run.step]
         run.finished = {name: outputs for name, outputs in run.finished.items() if name not in invalidated}
-        run.step = target
+        run.move_to(target)
         return WentBack(brief(conversation, jobs, run), invalidated, _positions(state))
 
 
@@ -181,6 +190,15 @@ def _positions(state: State) -> list[Position]:
 def _first_unfinished(workflow: JobWorkflow, run: Run) -> str | None:
     """Not simply the next in the list, so that editing the job mid-run skips no step and repeats none."""
     return next((name for name in workflow.steps if name not in run.finished), None)
+
+
+def _skipped_sub_workflow(jobs: Jobs, workflow: JobWorkflow, step: Step, run: Run) -> str | None:
+    """Skipping it skips its gates. One that a subagent runs is on another stack, so nothing is known of it."""
+    try:
+        called = jobs.sub_workflow(workflow, step)
+    except UsageError:
+        return step.sub_workflow.workflow_name if step.sub_workflow else None
+    return str(called) if called and not called.definition.agent and str(called) not in run.completed_within else None
 
 
 def _handed_down(jobs: Jobs, state: State, workflow: JobWorkflow) -> Values:

@@ -39,6 +39,11 @@ class Run(Struct, kw_only=True):
     # The outputs of each finished step, in the order of finishing.
     finished: dict[str, Values] = field(default_factory=dict)
     overrides: list[Override] = field(default_factory=list)
+    # The workflows that were completed on top of this one since its current step began.
+    completed_within: list[str] = field(default_factory=list)
+
+    def move_to(self, step: str) -> None:
+        self.step, self.completed_within = step, []
 
     @property
     def label(self) -> str:
