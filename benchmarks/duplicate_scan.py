@@ -70,9 +70,10 @@ class Repository:
         fitness = {"rules": [{**rule, "severity": "advisory"} for rule in rules]}
         (self.root / ".deep-review/fitness.json").write_text(json.dumps(fitness))
         settings = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "-c", "maintenance.auto=false"]
+        settings += ["-c", "init.defaultBranch=main"]
         # Git rereads each file that is as young as its index.
         time.sleep(1)
-        for arguments in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Start"]):
+        for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
             subprocess.run(["git", *settings, *arguments], cwd=self.root, env=self.env, check=True)
 
     def run(self, *command):

@@ -5,6 +5,7 @@ import pytest
 from deepreview.base.blob import Blob
 from deepreview.base.change import Change, FileChange, Scope
 from deepreview.base.tree import Tree
+from deepreview.checks.imports import reading
 from deepreview.checks.imports.graph import Imports
 from deepreview.checks.project import Project
 
@@ -132,3 +133,20 @@ def test_a_broken_tsconfig_matters_only_to_files_that_may_use_its_aliases(tmp_pa
 )
 def test_an_odd_tsconfig_maps_nothing(tmp_path, config):
     assert graph_of(tmp_path, {"tsconfig.json": config, "a.ts": "import 'b';", "b.ts": ""}).edges("a.ts") == []
+
+
+def test_a_file_that_stalls_the_parser_is_named_and_the_rest_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "CPU_SECONDS_PER_FILE", 0.3)
+    graph = graph_of(tmp_path, {"a.tsx": "[{(" * 90_000, "b.ts": "import './a';"})
+    assert graph.troubles(["a.tsx", "b.ts"]) == {"a.tsx": "parsing it takes over 0.3 s"}
+    assert [edge.target for edge in graph.edges("b.ts")] == ["a.tsx"]
+
+
+def test_a_file_that_crashes_the_parser_is_named_and_the_rest_are_read(tmp_path):
+    graph = graph_of(tmp_path, {"A.java": "a: " * 99_000, "B.java": "class B {}"})
+    assert list(graph.troubles(["A.java", "B.java"])) == ["A.java"]
+
+
+def test_a_parser_that_cannot_start_leaves_the_files_unchecked(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.executable", str(tmp_path / "gone"))
+    assert "did not run" in graph_of(tmp_path, {"a.py": ""}).troubles(["a.py"])["a.py"]

@@ -38,6 +38,7 @@ _OTHER_DECLARATIONS = rf"(?:[a-z()]+ +){{0,3}}?(?:{_FUNCTION}|{_TYPE}|{_VARIABLE
 _KINDS = {"method": "function", "member": "function", "local": "variable"}
 # Names that a standard library dictates, and those of tests, which often spell out a sentence.
 _GIVEN = re.compile(r"(?:setUp|tearDown|asyncSetUp|asyncTearDown|assert[A-Z]|[Tt]est|maxDiff$|longMessage$)")
+_CAPITALISING = ("JavaScript", "Go", "Java", "Kotlin", "Groovy", "C or C++")
 _MIN_NAMES, _MIN_SHARE = 5, 0.8
 
 
@@ -112,7 +113,7 @@ def _names(path: str, text: str, language: str, declared: Convention | None) -> 
         seen.add(name)
         kind, convention = _KINDS.get(group, group), _convention(name)
         # Components, constructors, exported Go names and aliases of types are capitalised on purpose.
-        on_purpose = kind == "variable" or (kind == "function" and language in ("JavaScript", "Go"))
+        on_purpose = kind == "variable" or (kind == "function" and language in _CAPITALISING)
         if convention == "PascalCase" and on_purpose and declared != "PascalCase":
             continue
         if convention and not _GIVEN.match(name):

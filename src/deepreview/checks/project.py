@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 MAX_PARSED_BYTES = 1_000_000
 _FILES_AT_ONCE = 100
+_PARSED_AT_ONCE = 600
 _MAX_QUOTE = 300
 
 
@@ -44,7 +45,9 @@ class Snapshot(Tree):
                 if path in blobs and blobs[path].kind not in ("symlink", "submodule"):
                     yield path, blobs[path]
 
-    def parsed(self, paths: Iterable[str], known: ParseCache[T], parse: Callable[[str, Blob], T]) -> dict[str, T]:
+    def parsed(
+        self, paths: Iterable[str], known: ParseCache[T], parse: Callable[[list[tuple[str, Blob]]], list[T]]
+    ) -> dict[str, T]:
         """What `parse` makes of each file. It may depend on the content and the file's ending, and nothing else."""
         found, unread = {}, []
         for path in paths:
@@ -52,11 +55,13 @@ class Snapshot(Tree):
                 found[path] = entry
             else:
                 unread.append(path)
-        for path, blob in self.read(unread):
-            key = _key(path, self.blob_id(path) or blob.digest)
-            if (entry := known.get(key)) is None:
-                known.put(key, entry := parse(path, blob))
-            found[path] = entry
+        for start in range(0, len(unread), _PARSED_AT_ONCE):
+            blobs = dict(self.read(unread[start : start + _PARSED_AT_ONCE]))
+            keys = {path: _key(path, self.blob_id(path) or blob.digest) for path, blob in blobs.items()}
+            new = [(path, blob) for path, blob in blobs.items() if known.get(keys[path]) is None]
+            for (path, _), entry in zip(new, parse(new) if new else (), strict=True):
+                known.put(keys[path], entry)
+            found |= {path: entry for path, key in keys.items() if (entry := known.get(key)) is not None}
         return found
 
 

@@ -56,11 +56,14 @@ class Finder:
             number = self._numbers[file]
             # For each other file and offset, how far a match that was no copy reached.
             refuted: dict[Place, int] = {}
+            scope_ends: dict[int, int] = {}
             for statement, window in enumerate(file.windows):
                 start = file.statements[statement]
                 if len(self._places.get(window, ())) < 2 or self._reported[number][start]:
                     continue
-                span = range(start, file.scope_end(statement))
+                if scope_ends.get(indent := file.indents[statement], 0) <= start:
+                    scope_ends[indent] = file.scope_end(statement)
+                span = range(start, scope_ends[indent])
                 if len(span) < MIN_TOKENS:
                     continue
                 if window not in self._listings:

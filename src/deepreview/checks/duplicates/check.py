@@ -53,12 +53,10 @@ def _files_with(project: Project, language: str, wanted: set[int]) -> list[Token
     """The files outside the change that hold one of these windows. The cache spares reading all the others."""
     fresh: dict[str, Tokens] = {}
 
-    def windows_of(path: str, blob: Blob) -> bytes:
-        for file in _tokens([(path, blob)]):
-            if not wanted.isdisjoint(file.windows):
-                fresh[path] = file
-            return file.windows.tobytes()
-        return b""
+    def windows_of(files: list[tuple[str, Blob]]) -> list[bytes]:
+        read = {file.path: file for file in _tokens(files)}
+        fresh.update((path, file) for path, file in read.items() if not wanted.isdisjoint(file.windows))
+        return [read[path].windows.tobytes() if path in read else b"" for path, _ in files]
 
     name = "".join(filter(str.isalnum, language.lower().replace("#", "sharp")))
     known = ParseCache(project.cache_folder, f"windows-{name}-{_CACHE_VERSION}", bytes)

@@ -2,22 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
-from types import ModuleType
 from typing import NamedTuple
 
-from deepreview.base.blob import Blob
 from deepreview.base.problems import Level, Problem, Skipped
 from deepreview.base.text import count
-from deepreview.checks.imports import go, java, javascript, python, rust
 from deepreview.checks.imports.facts import Facts, Resolver
+from deepreview.checks.imports.reading import READERS, read_imports
 from deepreview.checks.languages import language_of
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.parse_cache import ParseCache
-from deepreview.checks.project import MAX_PARSED_BYTES, Project, Snapshot, why_unread
+from deepreview.checks.project import Project, Snapshot
 from deepreview.checks.rule import Check
 
-# Each has `read`, a `Resolver`, and `SETTINGS`: the endings of the other files that resolving depends on.
-_READERS: dict[str, ModuleType] = {"Python": python, "JavaScript": javascript, "Go": go, "Rust": rust, "Java": java}
 _CACHE_VERSION = 1
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 
@@ -35,7 +31,7 @@ class Edge(NamedTuple):
 class Graph:
     def __init__(self, files: Snapshot, facts_of: Callable[[Snapshot, str], dict[str, Facts]]) -> None:
         self._resolver: Callable[[str], Resolver] = cache(
-            lambda language: _READERS[language].Resolver(files, facts_of(files, language))
+            lambda language: READERS[language].Resolver(files, facts_of(files, language))
         )
         self._edges: dict[str, list[Edge]] = {}
 
@@ -62,7 +58,7 @@ class Graph:
         return found
 
     def _resolver_for(self, path: str) -> Resolver | None:
-        if (language := language_of(path) or "") not in _READERS:
+        if (language := language_of(path) or "") not in READERS:
             return None
         resolver = self._resolver(language)
         return resolver if path in resolver.facts else None
@@ -90,7 +86,7 @@ class Imports:
         files = project.change.files
         moved = [path for f in files if not (f.old and f.new) or f.renamed_from for path in (f.path, f.renamed_from)]
         redirected = {language_of(path) for path in moved if path} | self._reconfigured
-        others = (path for path in project.now.paths if not project.edited(path) and language_of(path) in _READERS)
+        others = (path for path in project.now.paths if not project.edited(path) and language_of(path) in READERS)
         return [*project.subjects, *(path for path in others if language_of(path) in redirected)]
 
     def troubles(self, sources: list[str], reached: Iterable[str] = ()) -> dict[str, str]:
@@ -103,7 +99,7 @@ class Imports:
     @cached_property
     def _reconfigured(self) -> set[str]:
         touched = [*self._project.change.by_path, *self._project.old_files]
-        return {name for name, reader in _READERS.items() if any(path.endswith(reader.SETTINGS) for path in touched)}
+        return {name for name, reader in READERS.items() if any(path.endswith(reader.SETTINGS) for path in touched)}
 
     def had(self, edge: Edge) -> bool:
         """Whether these two files, under their old names, had this run-time import before the change."""
@@ -122,15 +118,11 @@ class Imports:
         if language not in self._caches:
             name = f"imports-{language.lower()}-{_CACHE_VERSION}"
             self._caches[language] = ParseCache(self._project.cache_folder, name, Facts)
-        paths = (path for path in files.paths if language_of(path) == language and not self._project.left_out(path))
-        return files.parsed(paths, self._caches[language], _read)
-
-
-def _read(path: str, blob: Blob) -> Facts:
-    if reason := why_unread(blob, MAX_PARSED_BYTES):
-        return Facts(trouble=reason)
-    read: Callable[[str, str], Facts] = _READERS[language_of(path) or ""].read
-    return read(path, blob.text)
+        paths = [path for path in files.paths if language_of(path) == language and not self._project.left_out(path)]
+        try:
+            return files.parsed(paths, self._caches[language], read_imports)
+        except OSError as error:
+            return dict.fromkeys(paths, Facts(trouble=f"the parser did not run ({error})"))
 
 
 def unread_languages(check: Check, meant: Callable[[str], bool]) -> CheckOutcome:
@@ -139,11 +131,11 @@ def unread_languages(check: Check, meant: Callable[[str], bool]) -> CheckOutcome
     by_language: dict[str, list[str]] = {}
     for path in project.subjects:
         language = language_of(path)
-        if language and language not in _READERS and language != "Shell" and check.covers(path):
+        if language and language not in READERS and language != "Shell" and check.covers(path):
             by_language.setdefault(language, []).append(path)
     outcome = CheckOutcome()
     for language, paths in by_language.items():
-        nothing_read = not any(language_of(path) in _READERS for path in project.now.paths)
+        nothing_read = not any(language_of(path) in READERS for path in project.now.paths)
         level: Level = "error" if check.rule.required and (nothing_read or any(map(meant, paths))) else "warning"
         reason = f"{language} imports cannot be read"
         message = f"{check.name} is unchecked in {count(len(paths), 'file')}: {reason}."
