@@ -81,9 +81,8 @@ def main(root: Path, peer: str, rounds: int) -> None:
         # The first round only warms the caches of the file system and of Python.
         _, *pairs = ([measure(command, root, env) for command in commands] for _ in range(rounds + 1))
     theirs, ours = zip(*pairs, strict=True)
-    print(
-        f"tasks: deepwork {theirs[0].output.count(b'description:')}, deepreview {len(json.loads(ours[0].output)['tasks'])}"
-    )
+    tasks = json.loads(ours[0].output)["tasks"]
+    print(f"tasks: deepwork {theirs[0].output.count(b'description:')}, deepreview {len(tasks)}")
     for name, runs in (("deepwork", theirs), ("deepreview", ours)):
         seconds = statistics.median(run.seconds for run in runs)
         print(f"{name}: {seconds:.3f} s, peak {max(run.peak_megabytes for run in runs):.0f} MB")

@@ -50,7 +50,7 @@ def test_any_pattern_works_or_is_refused(pattern, path):
         assert globs.filter([path]) == [path] * globs.matches(path)
 
 
-@pytest.mark.parametrize("pattern", ["*a" * 30, "{a,b}" * 30, "{1..99999999}", "x" * 2000, " "])
+@pytest.mark.parametrize("pattern", ["*a" * 30, "{a,b}" * 30, "**/a" * 9, "x" * 2000, " "])
 def test_patterns_that_would_run_away_are_refused(pattern):
     with pytest.raises(GlobError):
         Globs([pattern])

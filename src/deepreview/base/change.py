@@ -30,7 +30,8 @@ def lines_of(blob: Blob | None) -> list[str]:
     """A file's lines as a reviewer may see them, numbered as editors do: only a line feed ends one."""
     if blob is None or blob.kind != "text" or not blob.data:
         return []
-    return without_keys(blob.text).replace("\r\n", "\n").removesuffix("\n").split("\n")
+    text = without_keys(blob.text)
+    return (text.replace("\r\n", "\n") if "\r" in text else text).removesuffix("\n").split("\n")
 
 
 class FileChange(Struct, frozen=True, dict=True, eq=False):

@@ -4,9 +4,11 @@ The diff is made from the very bytes that a task id hashes, so no git setting or
 Lines that occur once on each side anchor it, which keeps `difflib`'s quadratic search to the short gaps between.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 # A larger gap with no anchor is shown as removed and added whole.
@@ -29,15 +31,15 @@ def find_edits(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
 
 def _edits(old: Sequence[str], new: Sequence[str], gap: Edit, depth: int) -> Iterator[Edit]:
     a, a_end, b, b_end = gap
-    while a < a_end and b < b_end and old[a] == new[b]:
-        a, b = a + 1, b + 1
-    while a < a_end and b < b_end and old[a_end - 1] == new[b_end - 1]:
-        a_end, b_end = a_end - 1, b_end - 1
-    if a == a_end and b == b_end:
-        return
+    same = _shared_start(old[a:a_end], new[b:b_end])
+    a, b = a + same, b + same
+    same = _shared_start(old[a:a_end][::-1], new[b:b_end][::-1])
+    a_end, b_end = a_end - same, b_end - same
     before, after = old[a:a_end], new[b:b_end]
-    if set(before).isdisjoint(after):
-        yield Edit(a, a_end, b, b_end)
+    shared = set(before).intersection(after)
+    if list(filter(shared.__contains__, before)) == list(filter(shared.__contains__, after)):
+        # The usual case: what both sides have is in the same order, so the edits are just the other lines.
+        yield from _around(shared, before, after, a, b)
     elif depth < _MAX_DEPTH and (anchors := _anchors(before, after)):
         last_i = last_j = 0
         for i, j in [*anchors, (len(before), len(after))]:
@@ -52,6 +54,24 @@ def _edits(old: Sequence[str], new: Sequence[str], gap: Edit, depth: int) -> Ite
                 yield Edit(a + i, a + i_end, b + j, b + j_end)
     else:
         yield Edit(a, a_end, b, b_end)
+
+
+def _shared_start(before: Sequence[str], after: Sequence[str]) -> int:
+    return next(compress(count(), map(ne, before, after)), min(len(before), len(after)))
+
+
+def _around(shared: set[str], before: Sequence[str], after: Sequence[str], a: int, b: int) -> Iterator[Edit]:
+    # For each removed line and each added one: how many shared lines come before it.
+    removed = [n - own for own, n in enumerate([n for n, line in enumerate(before) if line not in shared])]
+    added = [n - own for own, n in enumerate([n for n, line in enumerate(after) if line not in shared])]
+    for place in sorted({*removed, *added}):
+        i, j = a + place, b + place
+        yield Edit(
+            i + bisect_left(removed, place),
+            i + bisect_right(removed, place),
+            j + bisect_left(added, place),
+            j + bisect_right(added, place),
+        )
 
 
 def _anchors(before: Sequence[str], after: Sequence[str]) -> list[tuple[int, int]]:

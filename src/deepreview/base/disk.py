@@ -23,6 +23,15 @@ def write_atomically(path: Path | str, content: str | bytes) -> None:
         raise
 
 
+def write_before_announcing(path: str, content: str) -> None:
+    """For a file that nobody reads until we name it. A new one is written in place, which halves the cost."""
+    try:
+        with open(path, "xb") as file:
+            file.write(content.encode(errors="replace"))
+    except FileExistsError:
+        write_atomically(path, content)
+
+
 def project_folder(root: Path, relative: str) -> Path:
     """Make a folder in the project, refusing a symlink at any step."""
     folder = root

@@ -7,7 +7,7 @@ _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2
 
 
 def decode(data: bytes) -> str:
-    return data.decode("utf-8-sig", errors="replace")
+    return data.decode(errors="replace").removeprefix("\ufeff")
 
 
 def printable(text: str) -> str:
@@ -27,7 +27,7 @@ def without_log_commands(text: str) -> str:
 
 def fenced(text: str, language: str = "") -> str:
     """A Markdown code block that its own content cannot close."""
-    longest = max(map(len, re.findall("`{3,}", text))) if "```" in text else 2
+    longest = max(map(len, re.findall("`{3,}", text))) if "`" in text and "```" in text else 2
     fence = "`" * (longest + 1)
     return f"{fence}{language}\n{text.removesuffix(chr(10))}\n{fence}"
 

@@ -129,7 +129,7 @@ def _read_from_disk(path: str) -> Blob | None:
             return link_blob(os.fsencode(os.readlink(path)))
         if not stat.S_ISREG(status.st_mode):
             return None
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return read_blob(file, status.st_size, executable=bool(status.st_mode & stat.S_IXUSR))
     except (FileNotFoundError, NotADirectoryError):
         return None

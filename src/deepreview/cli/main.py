@@ -76,9 +76,9 @@ def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    # A run makes many small objects and few cycles, so the default rate of collection is wasted time.
-    gc.set_threshold(100_000)
     status = _status_of_command()
+    # Spares the collector a last walk over everything, just before it is all freed anyway.
+    gc.freeze()
     sys.exit(128 + received[0] if received else status)
 
 

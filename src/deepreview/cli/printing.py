@@ -1,6 +1,5 @@
 """Standard output: in colour on a terminal, and plain anywhere else."""
 
-import shutil
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -37,6 +36,8 @@ def print_result(result: Result, output_format: str) -> int:
     if output_format == "json":
         print_json(result)
     elif output_format == "text":
+        import shutil
+
         from deepreview.report.text import result_lines
 
         width = max(min(shutil.get_terminal_size().columns, _WIDEST_PROSE), 40) if sys.stdout.isatty() else None

@@ -65,7 +65,7 @@ def _facts(file: FileChange) -> Iterator[str]:
     if old and new and old.kind == new.kind == "text":
         if old.executable != new.executable:
             yield "now executable" if new.executable else "no longer executable"
-        if (b"\r\n" in old.data) != (b"\r\n" in new.data):
+        if (b"\r" in old.data) != (b"\r" in new.data):
             yield "its line endings differ from the stored version's"
         elif old.digest != new.digest and not file.edits:
             yield "only line endings, a byte-order mark, a withheld key or bytes that are not UTF-8 differ"
@@ -81,14 +81,25 @@ def _nature(blob: Blob | None) -> str | None:
     return f"{'binary' if blob.kind == 'binary' else 'too large or unreadable'}, {blob.size:,} bytes, not shown"
 
 
-def _diff(file: FileChange) -> Iterator[str]:
+def _diff(file: FileChange) -> list[str]:
+    old, new, lines = file.old_lines, file.new_lines, []
     for hunk in hunks(file.edits, _DIFF_CONTEXT):
-        rows = _rows(file, hunk, _DIFF_CONTEXT)
-        lead = min(_DIFF_CONTEXT, hunk[0].new_start)
-        old_length, new_length = (sum(row.mark != mark for row in rows) for mark in "+-")
-        old_start, new_start = hunk[0].old_start - lead + bool(old_length), hunk[0].new_start - lead + bool(new_length)
-        yield f"@@ -{old_start},{old_length} +{new_start},{new_length} @@"
-        yield from (row.mark + row.text for row in rows)
+        first, last = hunk[0], hunk[-1]
+        lead, trail = min(_DIFF_CONTEXT, first.new_start), min(_DIFF_CONTEXT, len(new) - last.new_end)
+        before = _range(first.old_start - lead, last.old_end + trail)
+        lines.append(f"@@ -{before} +{_range(first.new_start - lead, last.new_end + trail)} @@")
+        position = first.new_start - lead
+        for edit in hunk:
+            lines += map(" ".__add__, new[position : edit.new_start])
+            lines += map("-".__add__, old[edit.old_start : edit.old_end])
+            lines += map("+".__add__, new[edit.new_start : edit.new_end])
+            position = edit.new_end
+        lines += map(" ".__add__, new[position : position + trail])
+    return lines
+
+
+def _range(start: int, end: int) -> str:
+    return f"{start + (end > start)},{end - start}"
 
 
 def changed_rows(file: FileChange, *, everything: bool) -> list[Row]:

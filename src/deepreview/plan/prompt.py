@@ -230,4 +230,4 @@ def _names(names: Sequence[str], limit: int | None = _MAX_LISTED_NAMES) -> str:
 
 def _join(*parts: object) -> str:
     """Paragraphs. A part that is empty or false is left out."""
-    return "\n\n".join(part for part in parts if part and isinstance(part, str))
+    return "\n\n".join([part for part in parts if part and isinstance(part, str)])

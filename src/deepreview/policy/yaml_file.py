@@ -1,10 +1,11 @@
 """The one YAML loader. It keeps nodes and not plain data, so that every problem has its line."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import yaml
-from yaml import MappingNode, Node, ScalarNode, SequenceNode
+from yaml import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
 
 from deepreview.base.problems import Level, Problem
 
@@ -113,8 +114,12 @@ def parse_yaml(content: bytes, path: str) -> Value:
     if len(content) > MAX_POLICY_BYTES:
         raise PolicyError(path, 1, "The file is over 1 MB, the limit for a policy file.")
     try:
-        _check_expansion(content, path)
-        return Value(path, yaml.compose(content, Loader=yaml.CSafeLoader))
+        top = yaml.compose(content, Loader=yaml.CSafeLoader)
+        if isinstance(top, CollectionNode):
+            _measure(top, path, 1, {})
+        return Value(path, top)
+    except RecursionError:
+        raise PolicyError(path, 1, _TOO_DEEP) from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = min(mark.line + 1, len(content.splitlines())) if mark else 1
@@ -140,37 +145,23 @@ def _explain(error: yaml.MarkedYAMLError, content: bytes, line: int) -> str:
     return f"Not valid YAML: {cause}."
 
 
-def _check_expansion(content: bytes, path: str) -> None:
-    """Refuse a file that is too deep or too large once its aliases are expanded, before any of it is built."""
-    anchors: dict[str, tuple[int, int]] = {}
-    # For each open collection: its anchor, the size before it, and the greatest depth reached within it.
-    stack: list[list[Any]] = [[None, 0, 0]]
-    size = 0
-    for event in yaml.parse(content, Loader=yaml.CSafeLoader):
-        if isinstance(event, yaml.ScalarEvent):
-            size += len(event.value) + 1
-            if event.anchor:
-                anchors[event.anchor] = (len(event.value) + 1, 0)
-            if size <= MAX_POLICY_BYTES:
-                continue
-        elif isinstance(event, yaml.AliasEvent):
-            # An alias inside its own anchor never ends.
-            endless = any(event.anchor == anchor for anchor, _, _ in stack)
-            added, depth = (0, MAX_DEPTH + 1) if endless else anchors.get(event.anchor or "", (0, 0))
-            size += added
-            stack[-1][2] = max(stack[-1][2], len(stack) - 1 + depth)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            stack.append([event.anchor, size, len(stack)])
-            size += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before, deepest = stack.pop()
-            anchors[anchor] = (size - before, deepest - len(stack) + 1)
-            stack[-1][2] = max(stack[-1][2], deepest)
+def _measure(node: Node, path: str, depth: int, known: dict[Node, tuple[int, int]]) -> tuple[int, int]:
+    """A collection's size and height once its aliases are expanded. Refuses it past the limits, without expanding it."""
+    if node not in known and depth <= MAX_DEPTH:
+        size, height = 1, 1
+        for child in chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value:
+            if isinstance(child, ScalarNode):
+                size += len(child.value) + 1
+            else:
+                child_size, child_height = _measure(child, path, depth + 1, known)
+                size, height = size + child_size, max(height, child_height + 1)
         if size > MAX_POLICY_BYTES:
-            raise PolicyError(path, _line(event), "The file's aliases expand past 1 MB, the limit for a policy file.")
-        if stack[-1][2] > MAX_DEPTH:
-            raise PolicyError(path, _line(event), _TOO_DEEP)
+            raise PolicyError(path, _line(node), "The file's aliases expand past 1 MB, the limit for a policy file.")
+        known[node] = size, height
+    if node not in known or depth - 1 + known[node][1] > MAX_DEPTH:
+        raise PolicyError(path, _line(node), _TOO_DEEP)
+    return known[node]
 
 
-def _line(place: Node | yaml.Event) -> int:
+def _line(place: Node) -> int:
     return int(place.start_mark.line) + 1 if place.start_mark else 1

@@ -1,6 +1,7 @@
 """What the formats for people say in the same words."""
 
 from collections import defaultdict
+from functools import reduce
 
 from deepreview.base.answers import Usage
 from deepreview.base.change import Scope
@@ -75,14 +76,15 @@ def task_phrase(task: TaskResult) -> str:
 
 
 def unfinished(result: Result) -> dict[str, list[TaskResult]]:
-    """The incomplete tasks by their reason, so that one cause is told once."""
+    """The incomplete tasks by their reason. One cause is told once, and not again if a reviewer's status tells it."""
+    told = [f"{reviewer_name(reviewer)}: {reviewer.error}" for reviewer in result.reviewers if reviewer.error]
     by_reason = defaultdict(list)
     for task in result.tasks:
-        if task.status == "incomplete":
-            waiting = (
-                task.prompt_file and f"The host must answer {task.prompt_file} and call `deepreview submit {task.id}`."
-            )
-            by_reason[waiting or task.reason or ""].append(task)
+        if task.prompt_file:
+            by_reason[f"The host must answer {task.prompt_file} and call `deepreview submit {task.id}`."].append(task)
+        elif task.reason:
+            untold = reduce(lambda text, known: text.replace(known, ""), told, task.reason)
+            by_reason[untold.strip() or "No reviewer gave an answer."].append(task)
     return by_reason
 
 

@@ -70,4 +70,5 @@ class Reviewer(Protocol):
     def ask(self, request: Request) -> Reply:
         """One review. Raises ReviewerError, and nothing else, when there is no answer."""
 
-    def readiness(self) -> Readiness: ...
+    def readiness(self) -> Readiness:
+        """May raise ReviewerError."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from deepreview.base.disk import generated_folder, write_atomically
+from deepreview.base.disk import generated_folder, write_before_announcing
 from deepreview.base.options import Options
 from deepreview.base.problems import Skipped, UsageError
 from deepreview.base.results import Plan, PlannedTask
@@ -29,7 +29,7 @@ def hand_off(session: Session, tasks: Sequence[Task]) -> Plan:
         prompter = Prompter(change)
         prompter.precomputed = precompute(pending, change.root, untrusted=session.options.untrusted)
         for task in pending:
-            write_atomically(f"{folder}/{task.id}.md", prompter.for_host(task))
+            write_before_announcing(f"{folder}/{task.id}.md", prompter.for_host(task))
     planned = (
         PlannedTask(
             id=task.id,

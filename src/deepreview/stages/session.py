@@ -77,10 +77,10 @@ class Session:
         return self._noting(load_dismissals(self.policy_tree))
 
 
-def open_session(options: Options, *, needs_change: bool = True) -> Session:
+def open_session(options: Options, *, needs_change: bool = True, project: Project | None = None) -> Session:
     """With `needs_change` false the whole project is the subject, so a missing base is no error."""
     options = replace(options, base_policy=options.base_policy or options.untrusted)
-    project = Project(options)
+    project = project or Project(options)
     policy_tree, config, problems = read_config(project, options)
     change = project.collect(options.base or config.base, needs_change=needs_change)
     return Session(options, change, policy_tree, config, problems)

@@ -9,7 +9,7 @@ DAY = 86_400
 CACHE_DAYS = 30
 PROMPT_DAYS = 7
 # Only these: `--cache-dir` may name a folder that holds other things, and workflow state is not a cache.
-_PRUNED = ("answers", "passes", "open", "host", "checks")
+_PRUNED = ("answers", "passes", "open", "host", "checks", "eval")
 
 
 def prune(cache: Path, *prompt_folders: Path) -> None:
