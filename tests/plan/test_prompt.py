@@ -52,6 +52,18 @@ def test_a_group_inlines_what_fits_and_lists_the_rest(repo):
     assert all((f"value = {n}" in inlined) != (f"f{n}.py" in listed) for n in range(8))
 
 
+def test_of_a_large_file_general_gets_the_code_around_the_edit_and_a_rule_gets_all(repo):
+    code = "".join(f"value_{n} = {n}\n" for n in range(4000))
+    repo.land({".deepreview": rule_yaml(), "big.py": code})
+    repo.write({"big.py": code.replace("= 2000\n", "= None\n")})
+    reviewer = repo.reviewer()
+    repo.review(reviewer, "--jobs", 1)
+    assert [("value_2030 " in prompt, "value_3999" in prompt) for prompt in reviewer.prompts] == [
+        (True, False),
+        (True, True),
+    ]
+
+
 def test_references_past_the_cap_are_listed(repo):
     guides = {f"g{n:02}.md": f"GUIDE_{n}." for n in range(12)}
     repo.land({".deepreview": rule_yaml(reference_files=["big.md", *guides]), "big.md": "x" * 100_001, **guides})

@@ -24,7 +24,7 @@ def withheld(path: str) -> str | None:
     if not path.startswith(".deep-review/"):
         return None
     if re.fullmatch(r"\.deep-review/contracts/[^/]+\.ya?ml", path):
-        return "a contract: reviewers get its criteria, and not its recorded results"
+        return "a contract, of which reviewers get only the criteria"
     return _WITHHELD.get(path)
 
 

@@ -1,5 +1,6 @@
 """Standard output: in colour on a terminal, and plain anywhere else."""
 
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -44,4 +45,16 @@ def print_result(result: Result, output_format: str) -> int:
         print_lines(result_lines(result, width))
     else:
         sys.stdout.write(import_module(f"deepreview.report.{output_format}").render(result))
+    if output_format == "github" and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+        _add_job_summary(result, path)
     return result.exit_code
+
+
+def _add_job_summary(result: Result, path: str) -> None:
+    from deepreview.report.github import job_summary
+
+    try:
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(job_summary(result))
+    except OSError as error:
+        print(f"deepreview: The job summary could not be written: {error.strerror}.", file=sys.stderr)

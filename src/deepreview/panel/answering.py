@@ -18,8 +18,8 @@ from deepreview.panel.caller import Caller
 from deepreview.panel.choose import Seat
 from deepreview.panel.host import ask_host, take_submission
 from deepreview.panel.routing import ground_again, route
-from deepreview.plan.prompt import Prompt, Prompter
-from deepreview.plan.split import DEFAULT_WINDOW, split
+from deepreview.plan.prompt import DEFAULT_WINDOW, Prompt, Prompter
+from deepreview.plan.split import split
 from deepreview.reviewers.protocol import ReviewerError
 from deepreview.store.cache import Cache
 from deepreview.store.open_findings import OpenClaim

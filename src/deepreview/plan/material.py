@@ -10,7 +10,7 @@ from deepreview.base.task import Row
 from deepreview.base.text import code_span, fenced
 
 _DIFF_CONTEXT = 3
-_EXCERPT_CONTEXT = 25
+_EXCERPT_CONTEXT = 40
 _MARGINS = [f"{number:>4} | " for number in range(1, 1001)]
 
 

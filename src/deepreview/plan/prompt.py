@@ -11,6 +11,10 @@ from deepreview.base.text import code_span, fenced, one_line
 from deepreview.plan import material
 from deepreview.plan.wording import wording
 
+# The characters of one prompt: about 80,000 tokens, which every default reviewer takes whole with room to spare.
+DEFAULT_WINDOW = 250_000
+# The built-in rules judge the edit, so of a larger file they get the code around it, and can open the rest.
+LARGEST_SHOWN_WHOLE = 40_000
 # In `plan`, the characters of a task's files that are inlined. The host opens the rest itself.
 HOST_GROUP_CAP = 100_000
 HOST_FILE_CAP = 400_000
@@ -65,8 +69,11 @@ class Prompter:
     def show(self, task: Task, file: FileChange) -> str:
         if file.path in task.excerpts:
             return material.excerpt(file, task.excerpts[file.path])
-        if not task.rule.source and file.renamed_from and not file.edits:
-            return material.heading(file)
+        if not task.rule.source and not self.change.named and file.old and file.new:
+            if not file.edits and file.renamed_from:
+                return material.heading(file)
+            if file.new.size > LARGEST_SHOWN_WHOLE:
+                return material.excerpt(file, material.changed_rows(file, everything=False))
         return self._whole(file)
 
     def fixed_length(self, task: Task) -> int:
@@ -124,7 +131,7 @@ class Prompter:
         )
 
     def _context(self, task: Task, window: int | None) -> str:
-        share = 1 if window is None else min(1, window / 400_000)
+        share = 1 if window is None else min(1, window / DEFAULT_WINDOW)
         parts = []
         if task.unchanged:
             parts.append(self._unchanged_files(task.unchanged, int(UNCHANGED_CAP * share)))
@@ -175,7 +182,7 @@ def _rule_parts(task: Task) -> Iterator[str]:
             fenced(task.focus),
         )
     if rule.references:
-        yield _join("## References", _MATERIAL, *map(_reference, rule.references))
+        yield _join("## References", "Material to judge the change against.", *map(_reference, rule.references))
     yield from map(_section, rule.sections)
     if task.contracts:
         yield _join("## Contracts", wording("contracts"), *map(_contract, task.contracts))

@@ -14,11 +14,9 @@ from deepreview.base.encoding import digest
 from deepreview.base.task import Row, Task
 from deepreview.plan import material
 from deepreview.plan.boundaries import stable_runs
-from deepreview.plan.prompt import Prompter
+from deepreview.plan.prompt import DEFAULT_WINDOW, Prompter
 from deepreview.plan.tasks import task_id
 
-# About 130,000 tokens, which leaves a 200,000-token model room to read files and to answer.
-DEFAULT_WINDOW = 400_000
 MAX_PROMPT_LENGTH = 599_999
 _LEAST_ROOM = 600
 _ROW_MARGIN = 12

@@ -146,7 +146,7 @@ def _explain(error: yaml.MarkedYAMLError, content: bytes, line: int) -> str:
 
 
 def _measure(node: Node, path: str, depth: int, known: dict[Node, tuple[int, int]]) -> tuple[int, int]:
-    """A collection's size and height once its aliases are expanded. Refuses it past the limits, without expanding it."""
+    """A collection's size and height once its aliases are expanded. Past the limits it is refused, unexpanded."""
     if node not in known and depth <= MAX_DEPTH:
         size, height = 1, 1
         for child in chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value:

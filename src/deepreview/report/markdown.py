@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from deepreview.base.outcome import Voice
 from deepreview.base.results import Finding, Result
 from deepreview.base.text import code_span, count, fenced, one_line, printable, without_log_commands
 from deepreview.report import phrases
@@ -129,7 +130,8 @@ def _findings(findings: Sequence[Finding]) -> Iterator[str]:
             report for report in finding.reports if (report.title, report.severity) != (finding.title, finding.severity)
         ]
         yield from _bullets(
-            inline(f"As {report.reviewer} put it ({report.severity}): {report.title}") for report in others
+            inline(f"As {Voice(report.reviewer, report.stance)} put it ({report.severity}): {report.title}")
+            for report in others
         )
 
 

@@ -47,9 +47,9 @@ def provenance(finding: Finding) -> list[str]:
         return ["exact check"]
     voices = ", ".join(dict.fromkeys(str(Voice(report.reviewer, report.stance)) for report in finding.reports))
     facts = ["still open" if finding.status == "open" else "new"]
-    facts.append(
-        f"found by {voices}" + ("" if finding.confidence == "single" else f" ({finding.confidence} confidence)")
-    )
+    facts.append(f"found by {voices}")
+    if finding.confidence != "single":
+        facts.append(f"{finding.confidence} confidence")
     if finding.grounded is False:
         facts.append("its quote is not in the file")
     if finding.excerpt and finding.excerpt.removed:

@@ -1,5 +1,6 @@
 """Output for a terminal. It is built as styled pieces, and never as markup, so no text can style or move anything."""
 
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -38,7 +39,7 @@ def result_lines(result: Result, width: int | None) -> Iterator[Line]:
         _policy_edits(result),
         *(_finding(finding, width) for finding in result.findings if not finding.dismissed),
         _settled(result),
-        _contracts(result),
+        _contracts(result, width),
         _tasks(result) if result.estimate else _unfinished(result),
         [*skipped_lines(result.skipped), *problem_lines(result.problems)],
         _reviewers(result),
@@ -80,7 +81,7 @@ def skipped_lines(skipped: Iterable[Skipped]) -> Iterator[Line]:
     for entry in skipped:
         by_reason[entry.reason].append(entry.path)
     for reason, paths in by_reason.items():
-        yield line((f"Skipped ({reason}): {phrases.some_of(paths, _LISTED)}", "dim"))
+        yield line((f"Skipped {phrases.some_of(paths, _LISTED)}: {reason}", "dim"))
 
 
 def _policy_edits(result: Result) -> Iterator[Line]:
@@ -114,7 +115,8 @@ def _fitted(row: str, width: int | None) -> str:
 
 def _prose(text: str, width: int | None) -> Iterator[Line]:
     """Behind a bar, so that no line of a model's text starts a line of ours."""
-    for paragraph in printable(text.strip()).splitlines():
+    without_fences = re.sub(r"(?m) *```[\w+-]*$", "", printable(text))
+    for paragraph in without_fences.strip().splitlines():
         for row in (width and textwrap.wrap(paragraph, width - 4, break_on_hyphens=False)) or [paragraph]:
             yield line(("  │ ", "dim"), row)
 
@@ -131,13 +133,13 @@ def _settled(result: Result) -> Iterator[Line]:
             yield line((f"Dismissed  {finding.place}  {one_line(finding.title)}", "dim"))
 
 
-def _contracts(result: Result) -> Iterator[Line]:
+def _contracts(result: Result, width: int | None) -> Iterator[Line]:
     for contract in result.contracts:
         yield line((f"Contract {contract.slice}", "bold"), f"  {contract.title}")
         for criterion in contract.criteria:
             status = (f"{criterion.status or 'OPEN':<7}", _STATUS_STYLES.get(criterion.status or "", "magenta"))
-            evidence = (f"  {one_line(criterion.evidence, 200)}", "dim")
-            yield line("  ", status, f" {criterion.id}  {one_line(criterion.description, 100)}", evidence)
+            yield line("  ", status, f" {criterion.id}  {one_line(criterion.description, 100)}")
+            yield from _prose(one_line(criterion.evidence, 300), width)
 
 
 def _tasks(result: Result) -> Iterator[Line]:
