@@ -80,6 +80,7 @@ def test_inheritance(folder):
         ("json_schema_path: ../../../../s.json", "out of the project"),
         ("references: [{path: ../../../../x}]", "out of the project"),
         ("examples: [{path: ../../../../x}]", "outside the project"),
+        ('verification_bash_command: ! grep é "$1"', "drops the '!'"),
         ("requirements: [a, b]", "must be a mapping"),
     ],
 )
