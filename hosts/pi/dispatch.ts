@@ -103,7 +103,8 @@ export class Dispatcher {
       if (!ctx || answers.length === 0) return;
       const passed = answers.filter((answer) => answer.status === "passed").map((answer) => answer.id);
       if (passed.length > 0) await engineOutput(["pass", "--", ...passed], { cwd: ctx.cwd });
-      post(this.pi, ctx, roundUp(answers, run));
+      // pi-subagents has just woken the model, unless the user stopped it: then it should stay idle.
+      post(this.pi, ctx, { ...roundUp(answers, run), wake: !ctx.hasUI || !ctx.isIdle() });
     } catch (error) {
       if (ctx) notify(ctx, `The passes were not recorded: ${errorText(error)}`, "error");
     } finally {

@@ -48,8 +48,11 @@ async function finishStep(args: object, ctx: ExtensionContext, name: string, dis
   const held = `Held at the gate of ${position(progress)}`;
   if (!tasks?.length) return { result: progress, shown: `${held}\n${progress.feedback}` };
   const handover = await dispatcher.handOver(tasks, ctx);
-  const afterwards = `When every review has passed, or you have fixed what they found, call ${name} again.`;
-  return { result: { ...progress, ...handover.result, afterwards }, shown: `${held}\n${handover.shown}` };
+  // The engine's feedback tells the model to start the reviewers, which `next` now settles.
+  const feedback =
+    `These reviews must pass before the step can end. When they have, call ${name} again with the same arguments. ` +
+    "If one has findings, fix the output first: it is then reviewed anew.";
+  return { result: { ...progress, feedback, ...handover.result }, shown: `${held}\n${handover.shown}` };
 }
 
 async function recall(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
@@ -89,7 +92,7 @@ export function registerWorkflows(pi: ExtensionAPI, dispatcher: Dispatcher): voi
     parameters: Type.Object({
       goal: Type.String({ description: "What the user wants from this run." }),
       job_name: Type.String(),
-      workflow_name: Type.String(),
+      workflow_name: Type.Optional(Type.String({ description: "Needed if the job has several." })),
       inputs: Type.Optional(values("The first step's inputs, by name: a text, a path or a list of paths.")),
     }),
     run: move,

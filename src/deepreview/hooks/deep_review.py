@@ -48,7 +48,7 @@ def rehearse(options: Options) -> str:
 def permit(event: Event) -> Reply:
     """A command's own `allowed-tools` end with its first turn, and a review in the background outlasts that."""
     with remembering(event) as memory:
-        if event.tool_input.command != memory.command or not memory.runs_left:
+        if event.tool_input.command != memory.command or event.tool_input.leaves_sandbox or not memory.runs_left:
             return {}
         memory.runs_left -= 1
     return event.reply(permissionDecision="allow", permissionDecisionReason="The user asked for it with /deep-review.")

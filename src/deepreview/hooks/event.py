@@ -17,6 +17,7 @@ class ToolInput(Struct, frozen=True):
     command: str = ""
     file_path: str = ""
     notebook_path: str = ""
+    leaves_sandbox: bool = field(default=False, name="dangerouslyDisableSandbox")
 
 
 class BackgroundTask(Struct, frozen=True):
@@ -30,6 +31,7 @@ class Event(Struct, frozen=True):
     hook_event_name: str
     session_id: str
     cwd: str
+    permission_mode: str = ""
     command_args: str = ""
     tool_input: ToolInput = field(default_factory=ToolInput)
     # True when the agent is stopping again, after a hook sent it back.

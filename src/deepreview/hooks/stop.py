@@ -30,7 +30,11 @@ def note_start(event: Event) -> Reply:
 
 
 def on_stop(event: Event) -> Reply:
-    if any(task.agent_type == AGENT or " ".join(SUBCOMMAND) in task.command for task in event.background_tasks):
+    under_review = any(
+        task.agent_type == AGENT or " ".join(SUBCOMMAND) in task.command for task in event.background_tasks
+    )
+    # In plan mode the agent could fix nothing.
+    if under_review or event.permission_mode == "plan":
         return {}
     with remembering(event) as memory:
         if not event.stop_hook_active:
