@@ -109,6 +109,7 @@ def test_an_old_duplicate_is_not_brought_in(repo, check, change):
         ("py", rows("CODE_{0} = {0}")),
         ("py", "class Row(Model):\n" + rows("    field{0} = models.Text(size={0}, null=True)")),
         ("ts", "interface Row {\n" + rows("  field{0}: string;") + "}\n"),
+        ("py", "class Port(Protocol):\n" + rows("    def send{0}(self, rows: list[int], *, wait: bool) -> int: ...")),
         ("json", RETRY),
     ],
 )

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from itertools import pairwise
 
 from deepreview.checks.duplicates.tokens import (
     CLASS,
@@ -21,6 +22,7 @@ _LISTING = re.compile(r"(?:[L,:;\[\]{})=.\-]|(?<![N)\]])\(|N(?!\()){24,}+")
 # Rows that are calls or assignments, but only of literals.
 _LITERAL_ROWS = re.compile(r"(?:(?:N(?:\.N){0,5}+[(=:]|[,()\[\]{}:\-]){0,12}+L[,()\[\]{}:]++){6,}+")
 _NAMES_PER_CONFLICT = 6
+_MIN_BODY_TOKENS = 18
 _MIN_CODE_TOKENS = 30
 _MIN_TOKENS_WHERE_USUAL = 150
 
@@ -39,16 +41,19 @@ def copied_length(one: Tokens, span: range, other: Tokens, other_start: int) -> 
     if length < MIN_TOKENS:
         return alike, False
     shape, words, other_words = one.shape[start:end], one.words[start:end], other.words[other_start:other_end]
-    statements = bisect_left(one.statements, end) - bisect_left(one.statements, start)
+    starts = one.statements[bisect_left(one.statements, start) : bisect_left(one.statements, end)]
+    body = sum(after - at for at, after in pairwise([*starts, end]) if not one.starts_definition(at))
     whole = length >= definitions * MIN_TOKENS and one.defines(start, end) and other.defines(other_start, other_end)
     verbatim = words == other_words
     # Tests repeat their steps on purpose, and small methods in a row look alike.
     among_tests = is_test(one.path) and is_test(other.path) and not (whole and (verbatim or one is not other))
     usual = among_tests or (length < definitions * MIN_TOKENS and not verbatim)
-    if statements < 2 or (usual and length < _MIN_TOKENS_WHERE_USUAL):
+    # Signatures and decorators cannot be shared, however long they are.
+    only_heads = body < (_MIN_BODY_TOKENS if whole else _MIN_CODE_TOKENS)
+    if len(starts) < 2 or only_heads or (usual and length < _MIN_TOKENS_WHERE_USUAL):
         return alike, False
     is_copy = _is_copied_definition if whole else _is_copied_code
-    return (length, True) if is_copy(shape, statements, _kept_share(words, other_words)) else (alike, False)
+    return (length, True) if is_copy(shape, len(starts), _kept_share(words, other_words)) else (alike, False)
 
 
 def is_listing(shape: str) -> bool:
