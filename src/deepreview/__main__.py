@@ -1,5 +1,22 @@
-"""`python -m deepreview`."""
+"""Where the `deepreview` command starts: what must be in place before anything else is imported."""
 
-from deepreview.cli.main import run
+import gc
+import sys
 
-run()
+
+def start() -> int:
+    # A run makes many small objects and few cycles, so the default rate of collection is wasted time.
+    gc.set_threshold(200_000)
+    try:
+        from deepreview.cli.main import run
+
+        return run()
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        # Spares the collector a last walk over everything, just before it is all freed anyway.
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    sys.exit(start())

@@ -12,7 +12,7 @@ GENERAL = "general"
 ENTROPY = "entropy"
 
 
-class Reference(Struct, frozen=True):
+class Reference(Struct, frozen=True, omit_defaults=True):
     """A file that goes with a rule. Where `text` is None, `absence` says why it is only listed."""
 
     path: str
@@ -22,7 +22,7 @@ class Reference(Struct, frozen=True):
     digest: str = ""
 
 
-class Section(Struct, frozen=True):
+class Section(Struct, frozen=True, omit_defaults=True):
     """More context for a prompt. The title and the lead are our words; the text is the project's, and is fenced."""
 
     title: str
@@ -30,8 +30,8 @@ class Section(Struct, frozen=True):
     lead: str = ""
 
 
-class Rule(Struct, frozen=True, kw_only=True):
-    """Every field but `line` is part of the id of the rule's tasks."""
+class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Every field but `line` is part of its tasks' ids. Defaults are omitted, so that a new field ends no pass."""
 
     name: str
     description: str

@@ -25,6 +25,8 @@ class Task(Struct, frozen=True, kw_only=True, eq=False):
     focus: str = ""
     unchanged: tuple[str, ...] = ()
     contracts: tuple[Contract, ...] = ()
+    # Whether a large file is shown only around its edits. `general` judges the edit; a rule may be about any line.
+    abridged: bool = False
     # What the built-in checks found, as (path, title).
     known: tuple[tuple[str, str], ...] = ()
     # For a part of a split task: the whole task's id, and the rows of each file that is not shown whole.

@@ -49,7 +49,7 @@ class LeftOut:
             return SECRET
         blob = file.new or file.old
         if blob and blob.kind == "binary":
-            return "binary"
+            return "binary, though it was text before" if file.old and file.old.kind == "text" else "binary"
         # Moving reviewed code into a place that is left out is itself worth a look.
         if file.renamed_from and not self.by_name(file.renamed_from):
             return None

@@ -1,13 +1,11 @@
 """The `deepreview` command: finds the subcommand, and turns every failure into a message and an exit status."""
 
-import gc
 import io
 import os
 import signal
 import sys
 from importlib import import_module
 from types import FrameType
-from typing import NoReturn
 
 import click
 
@@ -61,7 +59,8 @@ def main() -> None:
     """
 
 
-def run() -> NoReturn:
+def run() -> int:
+    """Returns the exit status."""
     received: list[int] = []
 
     def interrupt(number: int, _: FrameType | None) -> None:
@@ -77,9 +76,7 @@ def run() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     status = _status_of_command()
-    # Spares the collector a last walk over everything, just before it is all freed anyway.
-    gc.freeze()
-    sys.exit(128 + received[0] if received else status)
+    return 128 + received[0] if received else status
 
 
 def _status_of_command() -> int:

@@ -14,6 +14,7 @@ from deepreview.base.rules import ENTROPY, GENERAL, Contract, Rule, Section
 from deepreview.base.task import Task
 from deepreview.base.text import one_line
 from deepreview.change.left_out import LeftOut
+from deepreview.plan.material import can_be_abridged
 from deepreview.plan.tasks import task_id, tasks_for
 from deepreview.plan.wording import wording
 
@@ -40,8 +41,16 @@ def general_task(
     )
     [task] = tasks_for(rule, files, focus)
     titles = tuple(sorted({(finding.path or "", finding.title) for finding in known})[:_MAX_KNOWN_FINDINGS])
-    key = digest(task.id, contracts, titles, [file.path for file in change.files])
-    return replace(task, id=task_id(rule, task.files, key), contracts=tuple(contracts), known=titles)
+    whole = change.named and any(map(can_be_abridged, files))
+    key = digest(task.id, whole, contracts, titles, [file.path for file in change.files])
+    return replace(
+        task,
+        id=task_id(rule, task.files, key),
+        basis=digest(task.basis, whole),
+        abridged=not whole,
+        contracts=tuple(contracts),
+        known=titles,
+    )
 
 
 def entropy_task(change: Change, files: Sequence[FileChange], left_out: LeftOut, focus: str) -> Task:

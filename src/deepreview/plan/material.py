@@ -9,6 +9,7 @@ from deepreview.base.diff import Edit, hunks
 from deepreview.base.task import Row
 from deepreview.base.text import code_span, fenced
 
+_LARGEST_SHOWN_WHOLE = 40_000
 _DIFF_CONTEXT = 3
 _EXCERPT_CONTEXT = 40
 _MARGINS = [f"{number:>4} | " for number in range(1, 1001)]
@@ -22,6 +23,13 @@ def obstacle(file: FileChange) -> str | None:
         if file.new.kind == "unreadable":
             return "cannot be read"
     return None
+
+
+def can_be_abridged(file: FileChange) -> bool:
+    """Whether most of a file is beside the point of its edit: it is large, or it was only renamed."""
+    if not (file.old and file.new):
+        return False
+    return file.new.size > _LARGEST_SHOWN_WHOLE or (file.renamed_from is not None and not file.edits)
 
 
 def whole(file: FileChange) -> str:

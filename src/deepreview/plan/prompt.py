@@ -13,8 +13,6 @@ from deepreview.plan.wording import wording
 
 # The characters of one prompt: about 80,000 tokens, which every default reviewer takes whole with room to spare.
 DEFAULT_WINDOW = 250_000
-# The built-in rules judge the edit, so of a larger file they get the code around it, and can open the rest.
-LARGEST_SHOWN_WHOLE = 40_000
 # In `plan`, the characters of a task's files that are inlined. The host opens the rest itself.
 HOST_GROUP_CAP = 100_000
 HOST_FILE_CAP = 400_000
@@ -69,11 +67,8 @@ class Prompter:
     def show(self, task: Task, file: FileChange) -> str:
         if file.path in task.excerpts:
             return material.excerpt(file, task.excerpts[file.path])
-        if not task.rule.source and not self.change.named and file.old and file.new:
-            if not file.edits and file.renamed_from:
-                return material.heading(file)
-            if file.new.size > LARGEST_SHOWN_WHOLE:
-                return material.excerpt(file, material.changed_rows(file, everything=False))
+        if task.abridged and material.can_be_abridged(file):
+            return material.excerpt(file, material.changed_rows(file, everything=False))
         return self._whole(file)
 
     def fixed_length(self, task: Task) -> int:

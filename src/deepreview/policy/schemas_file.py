@@ -7,7 +7,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
-from yaml import ScalarNode
 
 from deepreview.base.globs import GlobError, Globs, check_glob
 from deepreview.base.rules import Reference
@@ -73,8 +72,6 @@ class Schema(Struct, frozen=True, dict=True, eq=False, kw_only=True):
 def read_schema(shelf: Shelf, top: Value, name: str, target: str | None = None) -> Schema:
     """Raises PolicyError."""
     written = decode(top, SchemaFile)
-    for command in top.at("verification_bash_command").items():
-        _refuse_lost_negation(command)
     json_schemas = []
     if written.json_schema_path:
         where = top.at("json_schema_path")
@@ -96,15 +93,6 @@ def read_schema(shelf: Shelf, top: Value, name: str, target: str | None = None) 
         json_schemas=tuple(json_schemas),
         commands=written.verification_bash_command,
     )
-
-
-def _refuse_lost_negation(command: Value) -> None:
-    """YAML reads the `!` of an unquoted `! grep …` as a tag and drops it, which would turn the check round."""
-    node = command.node
-    if isinstance(node, ScalarNode) and not node.style and node.start_mark and node.end_mark:
-        written_length = node.end_mark.index - node.start_mark.index
-        if node.start_mark.line == node.end_mark.line and written_length == len(f"! {node.value}"):
-            raise command.error("YAML drops the '!' that this command starts with. Put quotes around the command.")
 
 
 def _links(links: tuple[SchemaLink | str, ...], where: Value) -> list[tuple[SchemaLink, Value]]:

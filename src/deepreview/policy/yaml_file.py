@@ -1,5 +1,6 @@
 """The one YAML loader. It keeps nodes and not plain data, so that every problem has its line."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -117,6 +118,7 @@ def parse_yaml(content: bytes, path: str) -> Value:
         top = yaml.compose(content, Loader=yaml.CSafeLoader)
         if isinstance(top, CollectionNode):
             _measure(top, path, 1, {})
+        _refuse_lost_negation(content, path)
         return Value(path, top)
     except RecursionError:
         raise PolicyError(path, 1, _TOO_DEEP) from None
@@ -134,8 +136,11 @@ def _explain(error: yaml.MarkedYAMLError, content: bytes, line: int) -> str:
     text = b"".join(content.splitlines()[line - 1 : line])
     if b"\t" in text[: len(text) - len(text.lstrip())]:
         return "Not valid YAML: the line is indented with a tab. Use spaces."
-    if "\u00a0".encode() in text:
-        return f"Not valid YAML: {cause}. The line holds a no-break space; use plain spaces."
+    if text.lstrip().startswith(b"```"):
+        return "Not valid YAML: the line is a Markdown code fence. Remove it, and the one that closes it."
+    if odd_space := re.search(rb"(?m)(^ *|[:-])\xc2\xa0", content):
+        number = content.count(b"\n", 0, odd_space.end()) + 1
+        return f"Not valid YAML: line {number} holds a no-break space, as pasted text often does. Use plain spaces."
     if "nesting depth" in cause:
         return _TOO_DEEP
     if "alias" in cause:
@@ -143,6 +148,13 @@ def _explain(error: yaml.MarkedYAMLError, content: bytes, line: int) -> str:
     if "mapping values" in cause:
         return f"Not valid YAML: {cause}. Check the indentation, and put quotes around text that holds ': '."
     return f"Not valid YAML: {cause}."
+
+
+def _refuse_lost_negation(content: bytes, path: str) -> None:
+    """YAML reads the `!` of an unquoted `! grep …` as a tag and drops it, which would turn the command round."""
+    for event in yaml.parse(content, Loader=yaml.CSafeLoader) if b"! " in content else ():
+        if isinstance(event, yaml.ScalarEvent) and event.tag == "!":
+            raise PolicyError(path, _line(event), "YAML drops the '!' that this starts with. Put quotes around it.")
 
 
 def _measure(node: Node, path: str, depth: int, known: dict[Node, tuple[int, int]]) -> tuple[int, int]:
@@ -163,5 +175,5 @@ def _measure(node: Node, path: str, depth: int, known: dict[Node, tuple[int, int
     return known[node]
 
 
-def _line(place: Node) -> int:
+def _line(place: Node | yaml.Event) -> int:
     return int(place.start_mark.line) + 1 if place.start_mark else 1
