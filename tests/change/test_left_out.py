@@ -42,3 +42,17 @@ def test_a_text_file_past_the_limit_is_incomplete_and_the_rest_is_reviewed(repo)
         ("incomplete", ["dump.sql"]),
         ("passed", ["stats.py"]),
     ]
+
+
+def test_a_change_past_the_limit_is_refused_before_any_call(repo):
+    repo.write({f"table{n}.csv": "1\n" * 450_000 for n in range(5)})
+    reviewer = repo.reviewer()
+    done = repo.run("review", "--reviewer", reviewer.spec)
+    assert (done.returncode, "2,000,000" in done.stderr, reviewer.prompts) == (2, True, [])
+
+
+def test_an_enormous_file_is_not_read(repo):
+    repo.write({"stats.py": AVERAGE})
+    with (repo.root / "disk.img").open("wb") as image:
+        image.truncate(10**9)
+    assert repo.review(repo.reviewer())["skipped"] == [{"path": "disk.img", "reason": "binary"}]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from deepreview.base.blob import Blob, link_blob, read_blob
+from deepreview.base.blob import MAX_HASHED_BYTES, Blob, link_blob, read_blob, unhashed_blob
 from deepreview.base.git import Repository
 
 _MAX_LINK_HOPS = 40
@@ -130,6 +130,8 @@ def _read_from_disk(path: str) -> Blob | None:
         if not stat.S_ISREG(status.st_mode):
             return None
         with open(path, "rb", buffering=0) as file:
+            if status.st_size > MAX_HASHED_BYTES:
+                return unhashed_blob(file, status.st_size, status.st_mtime_ns)
             return read_blob(file, status.st_size, executable=bool(status.st_mode & stat.S_IXUSR))
     except (FileNotFoundError, NotADirectoryError):
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from operator import add
 
-from deepreview.base.blob import MAX_FILE_BYTES, Blob
+from deepreview.base.blob import MAX_FILE_BYTES, MAX_FILE_LINES, Blob
 from deepreview.base.change import FileChange
 from deepreview.base.diff import Edit, hunks
 from deepreview.base.task import Row
@@ -19,7 +19,7 @@ def obstacle(file: FileChange) -> str | None:
     """Why a text file's change cannot be shown."""
     if file.new and not file.secret:
         if file.new.kind == "oversized":
-            return f"is over {MAX_FILE_BYTES // 10**6} MB, the most that can be reviewed"
+            return f"is over {MAX_FILE_BYTES // 10**6} MB or {MAX_FILE_LINES:,} lines, the most that can be reviewed"
         if file.new.kind == "unreadable":
             return "cannot be read"
     return None

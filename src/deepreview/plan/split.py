@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from deepreview.base.change import FileChange
 from deepreview.base.encoding import digest
+from deepreview.base.problems import UsageError
 from deepreview.base.task import Row, Task
 from deepreview.plan import material
 from deepreview.plan.boundaries import stable_runs
@@ -18,6 +19,7 @@ from deepreview.plan.prompt import DEFAULT_WINDOW, Prompter
 from deepreview.plan.tasks import task_id
 
 MAX_PROMPT_LENGTH = 599_999
+MAX_REVIEWED_LINES = 2_000_000
 _LEAST_ROOM = 600
 _ROW_MARGIN = 12
 _TEST_MARKS = r"^test_|_test$|[._-](test|spec)$|Tests?$"
@@ -62,6 +64,18 @@ def split(task: Task, prompter: Prompter, window: int = DEFAULT_WINDOW) -> list[
         for file, reason in blocked.items()
     ]
     return _with_distinct_ids(parts)
+
+
+def split_all(tasks: Sequence[Task], prompter: Prompter) -> list[Task]:
+    """Raises UsageError, before any work is done, for more than one run can hold."""
+    files = {file for task in tasks for file in task.files}
+    lines = sum(max(blob.data.count(b"\n") for blob in (file.old, file.new) if blob) for file in files)
+    if lines > MAX_REVIEWED_LINES:
+        raise UsageError(
+            f"The files to review have {lines:,} lines, and one run takes {MAX_REVIEWED_LINES:,} at most. "
+            "Name some of them, or list data files under `exclude` in the config."
+        )
+    return [part for task in tasks for part in split(task, prompter)]
 
 
 def only_contracts(task: Task, prompter: Prompter) -> Task:

@@ -24,7 +24,7 @@ from deepreview.panel.sitting import Job, Sitting
 from deepreview.panel.verify import verify
 from deepreview.plan.precompute import precompute
 from deepreview.plan.prompt import Prompter
-from deepreview.plan.split import split
+from deepreview.plan.split import split_all
 from deepreview.stages.session import Session
 from deepreview.store.open_findings import OpenFindings
 from deepreview.store.recurring import recurring_patterns
@@ -56,7 +56,7 @@ class Hearing:
         self._session, self._panel, self._progress = session, panel, progress
         self._budget = budget or Budget(config.max_calls, config.max_tokens)
         self._prompter = Prompter(change, _hints(session))
-        self._parts = [part for task in tasks for part in split(task, self._prompter)]
+        self._parts = split_all(tasks, self._prompter)
         self._tasks = [part for part in self._parts if _in_shard(part, options.shard)]
         caller = Caller(change.tree, self._budget, progress, timeout=config.timeout, untrusted=options.untrusted)
         self._answering = Answering(self._prompter, _grounds(session), caller, session.cache, afresh=options.no_cache)
