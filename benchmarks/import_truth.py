@@ -38,7 +38,7 @@ def our_edges(repository):
 
 
 def compare(what, ours, theirs):
-    agreement = len(ours & theirs) / len(ours | theirs)
+    agreement = len(ours & theirs) / len(ours | theirs) if ours or theirs else 1
     print(f"{what}: ours {len(ours):,}, theirs {len(theirs):,}, both {len(ours & theirs):,}, agreement {agreement:.2%}")
     for side, only in (("ours", ours - theirs), ("theirs", theirs - ours)):
         for edge in sorted(only):

@@ -17,7 +17,7 @@ from deepreview.checks.project import Project
 from deepreview.checks.written import by_language, why_not_scanned, written_files
 
 RULE = "entropy:duplicate"
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 _MAX_NAMED_PLACES = 10
 
 

@@ -16,12 +16,16 @@ _FAULT: Any = {"any": [{"kind": "ERROR"}, {"regex": r"\A\z"}]}
 
 
 class Import(Struct, frozen=True, array_like=True, gc=False):
-    """`module` is as written. `names` are what is taken from it, where those may be files themselves."""
+    """`module` is as written. `names` are what is taken from it, where those may be files themselves.
+
+    `type_only` is what the import says of itself; `used_as_types` is what the rest of the file shows.
+    """
 
     module: str
     line: int
     type_only: bool = False
     names: tuple[str, ...] = ()
+    used_as_types: bool = False
 
 
 class Facts(Struct, frozen=True, array_like=True, gc=False):
@@ -44,6 +48,9 @@ class Resolver:
     def unit(self, target: str, wanted: Import) -> str:
         """What was imported: the file, or its folder where a whole package comes at once."""
         return target
+
+    def is_type_only(self, source: str, wanted: Import) -> bool:
+        return wanted.type_only
 
     def broken_settings(self, source: str) -> dict[str, str]:
         """The files that say how this one's imports resolve but cannot be read, each with the reason."""

@@ -14,8 +14,7 @@ from deepreview.checks.parse_cache import ParseCache
 from deepreview.checks.project import Project, Snapshot
 from deepreview.checks.rule import Check
 
-_CACHE_VERSION = 1
-_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+_CACHE_VERSION = 2
 
 
 class Edge(NamedTuple):
@@ -33,19 +32,17 @@ class Graph:
         self._resolver: Callable[[str], Resolver] = cache(
             lambda language: READERS[language].Resolver(files, facts_of(files, language))
         )
-        self._edges: dict[str, list[Edge]] = {}
+        self.edges = cache(self._find_edges)
 
-    def edges(self, source: str) -> list[Edge]:
-        if source not in self._edges:
-            resolver = self._resolver_for(source)
-            self._edges[source] = [
-                Edge(source, i.line, target, resolver.unit(target, i), i.type_only or source.endswith(_DECLARATIONS))
-                for resolver in ([resolver] if resolver else [])
-                for i in resolver.facts[source].imports
-                for target in dict.fromkeys(resolver.resolve(source, i))
-                if target != source
-            ]
-        return self._edges[source]
+    def _find_edges(self, source: str) -> list[Edge]:
+        if not (resolver := self._resolver_for(source)):
+            return []
+        return [
+            Edge(source, wanted.line, target, resolver.unit(target, wanted), resolver.is_type_only(source, wanted))
+            for wanted in resolver.facts[source].imports
+            for target in dict.fromkeys(resolver.resolve(source, wanted))
+            if target != source
+        ]
 
     def troubles(self, sources: Iterable[str]) -> dict[str, str]:
         """The files that keep the imports of these from being known, each with the reason."""

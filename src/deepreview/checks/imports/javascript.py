@@ -1,7 +1,9 @@
 """JavaScript and TypeScript: `import`, `export … from`, `require` and `import()`, also in Vue and Svelte scripts."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Mapping, Set
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from deepreview.checks.imports import facts
 from deepreview.checks.imports.facts import Facts, Import, line_of
@@ -37,6 +39,13 @@ _RESPELLINGS = (
 )
 
 
+class _Uses(NamedTuple):
+    """How often each name stands as a value, imports included, and the names that stand as a type."""
+
+    values: Mapping[str, int] = {}
+    types: Set[str] = frozenset()
+
+
 def read(path: str, text: str) -> Facts:
     ending = path.rpartition(".")[2].lower()
     if ending in ("vue", "svelte"):
@@ -47,7 +56,8 @@ def read(path: str, text: str) -> Facts:
             text = re.sub(old, new, text)
         for grammar in _GRAMMARS[ending]:
             root = facts.parse(text, grammar)
-            imports = tuple(filter(None, map(_import, root.find_all(any=_IMPORTING))))
+            uses = _uses(root) if ending in ("ts", "tsx", "mts", "cts") else _Uses()
+            imports = tuple(filter(None, (_import(node, uses) for node in root.find_all(any=_IMPORTING))))
             faults = [node for node in facts.faults(root) if not _is_markup(node)]
             attempts.append(Facts(imports, trouble=facts.syntax_trouble(faults)))
             if not faults:
@@ -70,7 +80,23 @@ def _is_markup(fault: "SgNode") -> bool:
     return bool(parent and parent.kind() in ("jsx_element", "string") and fault.text().startswith("&"))
 
 
-def _import(node: "SgNode") -> Import | None:
+def _uses(root: "SgNode") -> _Uses:
+    found = facts.of_kind(root, "identifier", "shorthand_property_identifier", "type_identifier", "decorator")
+    kinds = [node.kind() for node in found]
+    # Decorators can turn the types of parameters into values.
+    if "decorator" in kinds:
+        return _Uses()
+    names = [(node.text(), kind == "type_identifier") for node, kind in zip(found, kinds, strict=True)]
+    return _Uses(Counter(name for name, is_type in names if not is_type), {name for name, is_type in names if is_type})
+
+
+def _is_used_as_types(statement: "SgNode", uses: _Uses) -> bool:
+    clause = statement.find(kind="import_clause") if uses.types else None
+    names = Counter(name.text() for name in facts.of_kind(clause, "identifier")) if clause else {}
+    return not uses.types.isdisjoint(names) and all(uses.values[name] == times for name, times in names.items())
+
+
+def _import(node: "SgNode", uses: _Uses) -> Import | None:
     if node.kind() == "call_expression":
         arguments = node.field("arguments")
         given = [child for child in arguments.named_children() if child.kind() != "comment"] if arguments else []
@@ -81,7 +107,7 @@ def _import(node: "SgNode") -> Import | None:
         type_only = _takes_only_types(node)
     if source is None or source.kind() not in ("string", "template_string") or "${" in source.text():
         return None
-    return Import(source.text()[1:-1], line_of(node), type_only)
+    return Import(source.text()[1:-1], line_of(node), type_only, used_as_types=_is_used_as_types(node, uses))
 
 
 def _takes_only_types(statement: "SgNode") -> bool:
