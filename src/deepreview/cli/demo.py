@@ -61,7 +61,7 @@ def _opening(root: Path, panel: "Panel") -> "Iterator[Line]":
     from deepreview.report.text import line
 
     yield line(("A sample bookshop", "bold"), " is in ", (str(root), "cyan"))
-    yield line("Its branch adds discount codes, and five planted faults. Two take a model to find.")
+    yield line("Its branch adds discount codes and five planted faults. Two take a model to see.")
     if names := ", ".join(str(seat.voice) for seat in panel.everyone):
         yield line("This calls ", (names, "bold"), " to review the sample. Your usual rates apply.")
     else:
@@ -74,12 +74,14 @@ def _closing(root: Path, result: "Result") -> "Iterator[Line]":
 
     yield line()
     if all(task.status == "incomplete" for task in result.tasks):
-        yield line(("The checks found those faults with no model.", "bold"), " The general review, the safe_sql rule")
-        yield line("and the contract need one, so an SQL injection and a missing expiry check went unseen.")
-        yield line("To add a model, install Claude Code, Codex or Pi and log in, or name one:")
+        yield line(("The checks found those faults with no model.", "bold"), " The general review, the safe_sql")
+        yield line("rule and the contract need one, so two faults went unseen: an SQL injection and")
+        yield line("a missing expiry check. Install Claude Code, Codex or Pi, or name a model:")
         yield line("  ", ("deepreview demo --reviewer ollama:MODEL", "cyan"), "   (or anthropic:MODEL, openai:MODEL)")
     else:
-        yield line("The faults that take a model to find are an SQL injection and a missing expiry check.")
+        yield line("The two faults for a model to see: an SQL injection and a missing expiry check.")
     yield line()
-    yield line("Mend a fault and look again: ", (f"cd {shlex.quote(str(root))} && deepreview review", "cyan"))
-    yield line("In your own repository:      ", ("deepreview init", "cyan"), ", then ", ("deepreview review", "cyan"))
+    yield line("Mend a fault and look again:")
+    yield line("  ", (f"cd {shlex.quote(str(root))} && deepreview review", "cyan"))
+    yield line("In your own repository:")
+    yield line("  ", ("deepreview init", "cyan"), ", then ", ("deepreview review", "cyan"))

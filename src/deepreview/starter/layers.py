@@ -16,7 +16,7 @@ _MAX_SHARE_AGAINST = 0.1
 # These gather what lies beside them, and are imported from there too.
 _INDEXES = frozenset({"__init__", "__main__", "index", "mod", "lib"})
 _CROSS_CUTTING = re.compile(
-    r"(?i)utils?|helpers?|common|shared|config|settings|constants|types|errors?|exceptions|log\w*"
+    r"(?i)utils?|helpers?|common|shared|config|settings|constants|types|errors?|exceptions|logs?|logger|logging"
 )
 
 
