@@ -1,9 +1,11 @@
+import json
 import os
 import shutil
+import subprocess
 
 import pytest
 
-from support.sandbox import AVERAGE, rule_yaml
+from support.sandbox import AVERAGE, DEEPREVIEW, rule_yaml
 
 LONG = "".join(f"value_{n} = {n}\n" for n in range(30))
 
@@ -170,6 +172,13 @@ def test_outside_git_rules_and_the_cache_work(folder):
     folder.write({".deepreview": rule_yaml(), "src/a.py": AVERAGE})
     reviewer = folder.reviewer()
     assert [folder.review(reviewer, ".")["usage"]["calls"] for _ in range(2)] == [2, 0]
+
+
+def test_our_own_redirected_output_is_no_part_of_the_change(repo):
+    repo.write({"a.py": AVERAGE})
+    with (repo.root / "plan.json").open("w") as output:
+        subprocess.run([DEEPREVIEW, "plan", "--format", "json"], cwd=repo.root, env=repo.env, stdout=output, check=True)
+    assert json.loads(repo.read("plan.json"))["changed_files"] == ["a.py"]
 
 
 def test_the_index_is_not_rewritten(repo):

@@ -1,5 +1,7 @@
 """The state of the work tree and the index, from two git calls that run side by side."""
 
+import os
+import stat
 from functools import cached_property
 
 from msgspec import Struct
@@ -84,7 +86,23 @@ class WorkTreeQuery:
         _read_listing(self._listing, work_tree)
         for record in self._status.records():
             _read_status(record, work_tree)
+        if outputs := _redirected_output():
+            root = self._repository.root
+            work_tree.untracked = [path for path in work_tree.untracked if _identity(f"{root}/{path}") not in outputs]
         return work_tree
+
+
+def _redirected_output() -> set[tuple[int, int]]:
+    """The files that our own output goes to. In `review > result.json`, that file is no part of the change."""
+    return {identity for descriptor in (1, 2) if (identity := _identity(descriptor))}
+
+
+def _identity(file: str | int) -> tuple[int, int] | None:
+    try:
+        status = os.fstat(file) if isinstance(file, int) else os.lstat(file)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def _read_listing(call: GitCall, work_tree: WorkTree) -> None:

@@ -29,7 +29,10 @@ def print_lines(lines: "Iterable[Line]") -> None:
     from rich.console import Console
     from rich.text import Text
 
-    Console(soft_wrap=True).print(Text("\n").join(Text.assemble(*line) for line in lines))
+    console = Console()
+    for text in (Text.assemble(*line) for line in lines):
+        # Lines break between words. One with a long path is left to the terminal, so that the path can be copied.
+        console.print(text, soft_wrap=any(len(word) > console.width // 2 for word in text.plain.split()))
 
 
 def print_result(result: Result, output_format: str) -> int:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from deepreview.base.options import Options
 from deepreview.base.parallel import in_parallel
+from deepreview.base.plain_git import forget_own_repository
 from deepreview.base.problems import UsageError
 from deepreview.base.results import Estimate
 from deepreview.base.text import count
@@ -19,7 +20,7 @@ from deepreview.evaluation.folder import read_cases
 from deepreview.evaluation.history import chosen_cases, mine_cases
 from deepreview.evaluation.results import Attempt, CaseResult, Evaluation
 from deepreview.evaluation.scoring import blocking_only, score
-from deepreview.evaluation.scratch import ScratchSpace, forget_own_repository
+from deepreview.evaluation.scratch import ScratchSpace
 from deepreview.evaluation.trial import Trials
 from deepreview.judge.verdict import EXIT_CODES
 from deepreview.panel.budget import Budget

@@ -10,39 +10,16 @@ from pathlib import Path
 
 from deepreview.base.blob import Blob
 from deepreview.base.disk import HOME_FOLDER
-from deepreview.base.git import GitError
+from deepreview.base.plain_git import plain_git
 from deepreview.base.problems import UsageError
-from deepreview.base.process import run_process
 from deepreview.base.text import one_line
 from deepreview.evaluation.cases import Case
 
 BASE_BRANCH = "main"
 
 _FILES_AT_ONCE = 200
-_GIT_SECONDS = 600
 # The rest of that folder is old settings, dismissals and reports, which would bend the score or tell the answer.
 _KEPT_SETTINGS = (".deep-review/rules.yaml", ".deep-review/fitness.json")
-_PLAIN_GIT = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_CONFIG_NOSYSTEM": "1",
-    **{
-        f"GIT_{role}_{field}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for field, value in (("NAME", "Author"), ("EMAIL", "author@example.invalid"), ("DATE", "2020-01-01T00:00:00Z"))
-    },
-}
-_SETTINGS = ("-c", "core.compression=0", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
-# Variables that lead git, or a reviewer, back to the user's repository.
-_WAYS_BACK = (
-    *("PWD", "OLDPWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
-    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
-)
-
-
-def forget_own_repository() -> None:
-    """Call once the repository is found: every child process inherits our environment."""
-    for name in _WAYS_BACK:
-        os.environ.pop(name, None)
 
 
 class ScratchSpace:
@@ -71,7 +48,7 @@ class ScratchSpace:
 
 def _build(case: Case, root: Path, stopping: Callable[[], bool]) -> None:
     root.mkdir()
-    _git(root, "init", "--template=", f"--initial-branch={BASE_BRANCH}")
+    plain_git(root, "init", "--template=", f"--initial-branch={BASE_BRANCH}")
     (root / ".git/info").mkdir(exist_ok=True)
     (root / ".git/info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
     project, changed = case.load_project(), {file.path for file in case.files}
@@ -84,7 +61,7 @@ def _build(case: Case, root: Path, stopping: Callable[[], bool]) -> None:
     for file in case.files:
         _put(root, file.path, file.old)
     _commit(root, "Base")
-    _git(root, "checkout", "-b", "change")
+    plain_git(root, "checkout", "-b", "change")
     for file in case.files:
         _put(root, file.path, file.new)
     _commit(root, "Change")
@@ -109,12 +86,5 @@ def _put(root: Path, path: str, blob: Blob | None) -> None:
 
 
 def _commit(root: Path, message: str) -> None:
-    _git(root, "add", "--all", "--force")
-    _git(root, "commit", "--quiet", "--allow-empty", "--message", message)
-
-
-def _git(root: Path, *arguments: str) -> None:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | _PLAIN_GIT
-    finished = run_process(["git", *_SETTINGS, *arguments], cwd=root, env=env, timeout=_GIT_SECONDS)
-    if not finished.ok:
-        raise GitError(f"git {arguments[0]} failed in a scratch repository: {one_line(finished.stderr, 400)}")
+    plain_git(root, "add", "--all", "--force")
+    plain_git(root, "commit", "--quiet", "--allow-empty", "--message", message)
