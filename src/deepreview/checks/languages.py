@@ -39,7 +39,7 @@ _LANGUAGE_OF = {ending: language for language, endings in _ENDINGS.items() for e
 
 TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "e2e", "testdata", "fixtures"})
 
-_GENERATED_MARK = re.compile(
+_GENERATED_MARK = (
     rb"(?im)^\W*(?:@generated\b|.{0,80}generated\b.{0,120}do not (?:edit|modify)"
     rb"|(?:this (?:file|code) (?:is|was|has been) )?auto(?:matically |-)?generated\b|generated (?:by|from) )"
 )
@@ -58,4 +58,5 @@ def is_test(path: str) -> bool:
 
 
 def says_generated(content: bytes) -> bool:
-    return bool(_GENERATED_MARK.search(content, 0, 600))
+    head = content[:600]
+    return b"generated" in head.lower() and bool(re.search(_GENERATED_MARK, head))

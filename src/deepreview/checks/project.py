@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -21,15 +22,14 @@ _MAX_QUOTE = 300
 
 
 class Snapshot(Tree):
-    """A tree in which some files are replaced, or removed (None).
-
-    Whatever has a blob id is read from git and not from disk, so that a cache entry is true to its key.
-    """
+    """A tree in which some files are replaced, or removed (None)."""
 
     def __init__(self, tree: Tree, replaced: dict[str, Blob | None]) -> None:
         self._replaced = {path: blob for path, blob in replaced.items() if blob}
         kept = {path: entry for path, entry in tree.entries.items() if path not in replaced}
-        super().__init__(tree.root, kept | dict.fromkeys(self._replaced, ""), tree.repository)
+        super().__init__(
+            tree.root, kept | dict.fromkeys(self._replaced, ""), tree.repository, prefer_disk=tree.prefer_disk
+        )
 
     def blobs(self, paths: Iterable[str]) -> dict[str, Blob]:
         wanted = list(paths)
@@ -55,8 +55,11 @@ class Snapshot(Tree):
                 found[path] = entry
             else:
                 unread.append(path)
+        # What has a blob id is read from git, so that an entry is true to its key even where git overlooks an edit.
+        stored = copy(self)
+        stored.prefer_disk = False
         for start in range(0, len(unread), _PARSED_AT_ONCE):
-            blobs = dict(self.read(unread[start : start + _PARSED_AT_ONCE]))
+            blobs = dict(stored.read(unread[start : start + _PARSED_AT_ONCE]))
             keys = {path: _key(path, self.blob_id(path) or blob.digest) for path, blob in blobs.items()}
             new = [(path, blob) for path, blob in blobs.items() if known.get(keys[path]) is None]
             for (path, _), entry in zip(new, parse(new) if new else (), strict=True):
