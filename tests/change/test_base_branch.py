@@ -23,7 +23,8 @@ def test_an_unknown_base_is_a_wrong_call(repo):
 def test_an_origin_head_that_names_this_branch_is_passed_over(repo):
     repo.commit({"a.py": AVERAGE})
     clone(repo)
-    for arguments in ([], ["--base", "main"]):
+    for checkout, arguments in (("topic", []), ("--detach", []), ("--detach", ["--base", "main"])):
+        repo.git("checkout", "-q", checkout)
         plan = repo.json("plan", *arguments)
         assert (plan["scope"]["base_name"], plan["changed_files"]) == ("origin/main", ["a.py"])
 

@@ -171,7 +171,7 @@ def test_a_work_tree_shares_the_passes(repo):
 def test_outside_git_rules_and_the_cache_work(folder):
     folder.write({".deepreview": rule_yaml(), "src/a.py": AVERAGE})
     reviewer = folder.reviewer()
-    assert [folder.review(reviewer, ".")["usage"]["calls"] for _ in range(2)] == [2, 0]
+    assert [folder.review(reviewer, ".")["usage"]["calls"] for _ in range(4)] == [2, 0, 0, 0]
 
 
 def test_our_own_redirected_output_is_no_part_of_the_change(repo):
@@ -199,3 +199,18 @@ def test_planning_makes_as_many_git_calls_for_one_file_as_for_hundreds(repo):
         counts.append((repo.scratch / f"trace{size}").read_text().count("built-in"))
         del repo.env["GIT_TRACE"]
     assert 0 < counts[0] == counts[1] <= 8
+
+
+def test_a_file_that_is_moved_and_edited_but_not_staged_matches_by_its_old_name(repo):
+    repo.land({".deepreview": rule_yaml(include="auth/*"), "auth/guard.py": LONG})
+    (repo.root / "auth/guard.py").unlink()
+    repo.write({"misc.py": LONG + "more = 1\n", "unrelated.py": AVERAGE})
+    assert [task["files"] for task in repo.json("plan")["tasks"]] == [["misc.py"]]
+
+
+@pytest.mark.parametrize("hiding_place", ["guard.key", ".deep-review/dismissed.yaml"])
+def test_a_move_to_where_no_reviewer_looks_is_a_deletion(repo, hiding_place):
+    repo.land({"guard.py": LONG})
+    (repo.root / "guard.py").unlink()
+    repo.commit({hiding_place: LONG})
+    assert "`guard.py` (deleted)" in prompt_for(repo)

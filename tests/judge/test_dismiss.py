@@ -1,6 +1,6 @@
 import pytest
 
-from support.sandbox import AVERAGE, claim
+from support.sandbox import AVERAGE, claim, rule_yaml
 
 FILE = ".deep-review/dismissed.yaml"
 
@@ -66,3 +66,39 @@ def test_wrong_calls_and_a_broken_file(repo, dismissed):
     assert repo.run("dismiss", identifier, "--reason", "x").returncode == 2
     assert repo.read(FILE) == "dismissed: [oops"
     assert repo.review(repo.reviewer())["verdict"] == "INCOMPLETE"
+
+
+def dismiss_then_review(repo, before, first, after, second, *arguments):
+    repo.write(before)
+    repo.run("dismiss", repo.review(repo.reviewer(first), *arguments)["findings"][0]["id"], "--reason", "Fine.")
+    repo.write(after)
+    return repo.review(repo.reviewer(second), *arguments)["verdict"]
+
+
+def test_it_does_not_pass_to_a_copy_when_its_own_line_is_edited(repo):
+    copy = "\n" * 20 + "def share(total, scores):\n    return total / len(scores)\n"
+    before, after = ({"stats.py": code + copy} for code in (AVERAGE, AVERAGE.replace("len(scores)", "count")))
+    assert dismiss_then_review(repo, before, claim(), after, claim(line=25)) == "REQUEST_CHANGES"
+
+
+def test_it_ends_with_an_edit_beyond_what_the_excerpt_shows(repo):
+    before, after = ("query = '" + "column, " * 80 + f"' + {name}\n" for name in ("CONSTANT", "typed"))
+    said = claim(line=1, quote="query =")
+    assert dismiss_then_review(repo, {"stats.py": before}, said, {"stats.py": after}, said) == "REQUEST_CHANGES"
+
+
+def test_it_does_not_cover_the_same_words_about_another_variable(repo):
+    first, second = (claim(title=f"{name} is not validated", detail="") for name in ("total", "scores"))
+    assert dismiss_then_review(repo, {"stats.py": AVERAGE}, first, {}, second) == "REQUEST_CHANGES"
+
+
+def test_one_with_no_place_covers_only_its_own_file(repo):
+    repo.land({".deepreview": rule_yaml()})
+    said = {"severity": "critical", "title": "The licence header is missing"}
+    assert dismiss_then_review(repo, {"a.py": "a"}, said, {"b.py": "b"}, said, "--rule", "style") == "REQUEST_CHANGES"
+
+
+def test_dismissing_does_not_empty_the_pending_scope(repo):
+    repo.commit({"stats.py": AVERAGE})
+    other = claim("critical", title="Integer overflow", detail="A large sum wraps.", quote="sum(scores)")
+    assert dismiss_then_review(repo, {}, claim(), {}, other, "--scope", "pending") == "REQUEST_CHANGES"

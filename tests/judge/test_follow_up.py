@@ -90,3 +90,42 @@ def test_no_cache_starts_afresh_for_good(repo, faulted):
 def test_another_branch_starts_afresh(repo, faulted):
     repo.git("checkout", "-q", "-b", "other")
     assert repo.review(faulted[0], *ONLY)["verdict"] == "APPROVE"
+
+
+def test_repeating_it_with_an_empty_fix_cannot_erase_it(repo, faulted):
+    reviewer, _ = faulted
+    reviewer.answers(claim("critical", fix="return total / len(scores)"))
+    assert repo.review(reviewer, *ONLY)["verdict"] == "REQUEST_CHANGES"
+
+
+def test_a_stand_ins_finding_goes_back_to_the_stand_in(repo):
+    repo.land({".deepreview": rule_yaml(include="stats.py")})
+    repo.write({"stats.py": AVERAGE})
+    first, stand_in = repo.reviewer().answers_text("Down."), repo.reviewer(claim("critical"))
+    [finding] = repo.review(first, stand_in, *ONLY)["findings"]
+    first.answers()
+    stand_in.answers(resolved=[{"id": finding["id"], "why": "The caller checks."}])
+    repo.write({"caller.py": "checks = True\n"})
+    results = [repo.review(first, stand_in, *ONLY) for _ in range(2)]
+    assert [(result["verdict"], result["usage"]["calls"]) for result in results] == [("APPROVE", 1), ("APPROVE", 0)]
+
+
+def test_a_run_that_is_killed_keeps_what_it_found(repo):
+    repo.land({".deepreview": rule_yaml()})
+    repo.write({"stats.py": AVERAGE, "../kill": ""})
+    reviewer = repo.reviewer(
+        claim("critical"), script='[ -e ../kill ] && grep -q "Look closely" "$PROMPT" && kill -9 $PPID'
+    )
+    assert repo.run("review", "--jobs", 1, "--reviewer", reviewer.spec).returncode == -9
+    (repo.scratch / "kill").unlink()
+    repo.write({"stats.py": AVERAGE + "# more\n"})
+    assert repo.review(reviewer.answers())["verdict"] == "REQUEST_CHANGES"
+
+
+def test_a_finding_in_an_unchanged_caller_outlasts_the_files_beside_it(repo):
+    repo.land({"caller.py": "average([])\n"})
+    repo.write({"a.md": "Notes\n", "stats.py": AVERAGE})
+    reviewer = repo.reviewer(claim("critical", path="caller.py", quote="average([])"))
+    repo.review(reviewer)
+    (repo.root / "a.md").unlink()
+    assert repo.review(reviewer.answers())["verdict"] == "REQUEST_CHANGES"

@@ -69,3 +69,10 @@ def test_a_grounded_quote_is_within_the_lines_given(lines, quote):
     present = bool(squeeze(quote)) and squeeze(quote) in squeeze("".join(lines))
     assert claim.grounded == present
     assert not present or squeeze(quote) in squeeze("".join(lines[claim.line - 1 : claim.end_line]))
+
+
+def test_a_removed_line_that_has_a_surviving_copy():
+    filler = "".join(f"x{n} = 0\n" for n in range(50))
+    old, new = f"check()\n{filler}check()\nend\n", f"check()\n{filler}end\n"
+    places = [ground(quote, line=line, old=old, new=new) for quote, line in (("check()", 52), ("check()", 5))]
+    assert [(claim.line, claim.removed) for claim in places] == [(52, True), (1, False)]

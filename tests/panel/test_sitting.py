@@ -138,3 +138,13 @@ def test_verbose_shows_the_command_and_keeps_the_answer_without_keys(change):
     assert "runs: sh" in done.stderr
     assert "findings" in raw.read_text()
     assert "sk-0123456789" not in raw.read_text() + done.stderr
+
+
+def test_a_new_first_reviewer_is_asked_though_the_second_once_passed_the_task(change):
+    lenient = change.reviewer()
+    change.review(lenient, "--rule", "style")
+    assert change.review(change.reviewer(claim("critical")), lenient, "--rule", "style")["verdict"] == "REQUEST_CHANGES"
+
+
+def test_a_task_that_waits_for_the_host_is_not_passed_by_another(change):
+    assert change.review(change.reviewer(), "--reviewer", "host", "--rule", "general")["verdict"] == "INCOMPLETE"

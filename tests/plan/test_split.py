@@ -68,9 +68,11 @@ def test_one_endless_line_is_shown_whole():
     assert max(map(len, prompts)) <= WINDOW
 
 
-def test_a_small_edit_to_a_huge_file_takes_one_prompt():
+def test_a_second_edit_to_a_huge_file_asks_about_one_stretch():
     old = lines("big", 8000)
-    [prompt] = parts_of(file_change("big", old, old.replace("<big 4000>", "<edited>"))).values()
+    first = old.replace("<big 10>", "<first>")
+    before, after = (parts_of(file_change("big", old, new)) for new in (first, first.replace("<big 4000>", "<edited>")))
+    [prompt] = (after[key] for key in after.keys() - before.keys())
     assert "4001 |+<edited>" in prompt
 
 
@@ -79,3 +81,9 @@ def test_a_test_stays_with_its_source():
     prompts = parts_of(*(file_change(path, None, lines(path, 60)) for path in paths)).values()
     assert len(prompts) > 3
     assert all((f"<src/m{n}.py 0>" in p) == (f"<tests/test_m{n}.py 0>" in p) for p in prompts for n in range(30))
+
+
+def test_a_rule_is_shown_all_of_a_file_that_does_not_fit():
+    content = lines("big", 4000)
+    prompts = "".join(parts_of(file_change("auth/big", content, content, renamed_from="big")).values())
+    assert all(f"<big {n}>" in prompts for n in range(0, 4000, 7))

@@ -68,3 +68,11 @@ def test_an_unknown_rule_is_a_wrong_call_and_an_idle_cadence_warns(repo):
     assert (done.returncode, "Did you mean 'style'?" in done.stderr) == (2, True)
     result = repo.review(repo.reviewer(), "--pr")
     assert (result["verdict"], [p["level"] for p in result["problems"]]) == (None, ["warning"])
+
+
+def test_a_glob_may_reach_out_of_its_folder_and_not_out_of_the_project(repo):
+    rules = rule_yaml(include=["../src/*.py", "*.md"]) + rule_yaml("escapes", "../../*.py")
+    repo.write({"[docs]/.deepreview": rules, "[docs]/a.md": "", "d/a.md": "", "src/a.py": ""})
+    plan = repo.json("plan")
+    assert [task["files"] for task in plan["tasks"]] == [["[docs]/a.md"], ["src/a.py"]]
+    assert [problem["line"] for problem in plan["problems"]] == [2]

@@ -25,6 +25,7 @@ json_values = st.recursive(
         f"```json\n{FAULTED}\n```",
         f'The shape is {{"a": ...}} and {{b}}.\n{FAULTED}\nDone {{ok}}.',
         f"<think>First {CLEAN}, or {{</think>{FAULTED}",
+        f'`s.startswith("{{")` is fragile.\n{FAULTED}\nSee "findings": above.',
         f"A draft: {CLEAN}\nFinal: {FAULTED}",
         '{"FINDINGS": [{"Severity": "CRITICAL", "Title": "Two\nlines", "line": "L3-4"}]}',
     ],
@@ -39,6 +40,9 @@ def test_the_last_whole_answer_counts(text):
     [
         f"<think>{CLEAN}",
         f"<think>{CLEAN}</think>",
+        f"Let me see. <think>{CLEAN} but",
+        f"{CLEAN} perhaps</think> I cannot say.",
+        f'{CLEAN} {{"reviewed": tr',
         f'{CLEAN} No, wait: {{"findings": [{{"severity": "critical",}}]}}',
         f'{CLEAN} {{"reviewed": false}}',
         f'{{"example": {CLEAN}, "more": [',
@@ -72,3 +76,9 @@ def test_any_text_gives_an_answer_that_can_be_stored_or_a_reviewer_error(text):
         assert error.kind in ("unreadable", "failed")
     else:
         assert all(found.title.encode() for found in answer.findings)
+
+
+def test_a_criterion_with_no_clear_status_is_left_out():
+    criteria = [{"id": "C1", "status": "PASS|FAIL"}, {"id": "C2"}, {"id": "C3", "status": "failed"}]
+    answer = parse_answer(json.dumps({"findings": [], "criteria": criteria}))
+    assert [(criterion.id, criterion.status) for criterion in answer.criteria] == [("C3", "FAIL")]

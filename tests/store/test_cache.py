@@ -71,9 +71,12 @@ def test_what_is_unused_for_a_month_is_pruned_and_what_is_used_stays(change):
 
 
 def test_a_cache_folder_in_the_project_is_ignored_by_git(change):
+    change.write({"ci/run.sh": "true\n"})
     reviewer = change.reviewer()
-    assert [change.review(reviewer, "--cache-dir", "ci/cache")["usage"]["calls"] for _ in range(2)] == [2, 0]
-    assert change.git("status", "--porcelain") == "?? stats.py"
+    assert [change.review(reviewer, "--cache-dir", "ci")["usage"]["calls"] for _ in range(2)] == [2, 0]
+    assert change.git("status", "--porcelain", "-uall") == "?? ci/run.sh\n?? stats.py"
+    (change.root / "ci/.gitignore").unlink()
+    assert change.review(reviewer, "--cache-dir", "ci")["changed_files"] == ["ci/run.sh", "stats.py"]
 
 
 def test_recurring_patterns_reach_general_and_no_cache_key(repo):

@@ -1,12 +1,14 @@
 """Writing files: whole or not at all, and never through a link that a change could have planted."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from deepreview.base.problems import UsageError
 
 HOME_FOLDER = ".deep-review"
+CACHE_ENTRIES = ("answers/", "passes/", "open/", "host/", "checks/", "eval/", "hints/", "pruned")
 _GENERATED_AT_HOME = ("entropy-log.jsonl", "recurring-findings.json", ".*.tmp")
 
 
@@ -43,21 +45,20 @@ def project_folder(root: Path, relative: str) -> Path:
     return folder
 
 
-def generated_folder(root: Path, relative: str) -> Path:
-    """Make a folder in the project whose whole content git ignores."""
+def generated_folder(root: Path, relative: str, only: Sequence[str] = ()) -> Path:
+    """Make a folder in the project whose content git ignores: all of it, or `only` those entries."""
     folder = project_folder(root, relative)
     if not os.path.lexists(folder / ".gitignore"):
-        write_atomically(folder / ".gitignore", "*\n")
+        write_atomically(
+            folder / ".gitignore", "".join(f"/{name}\n" for name in (".gitignore", *only)) if only else "*\n"
+        )
     return folder
 
 
 def generated_file(root: Path, name: str) -> Path:
     """The place of a generated file that lies beside the team's own files in `.deep-review/`."""
     assert name in _GENERATED_AT_HOME
-    folder = project_folder(root, HOME_FOLDER)
+    folder = generated_folder(root, HOME_FOLDER, _GENERATED_AT_HOME)
     if (folder / name).is_symlink():
         raise UsageError(f"{HOME_FOLDER}/{name} is a symlink, and nothing is written through one. Remove it.")
-    if not os.path.lexists(folder / ".gitignore"):
-        lines = (f"/{pattern}\n" for pattern in (".gitignore", *_GENERATED_AT_HOME))
-        write_atomically(folder / ".gitignore", "".join(lines))
     return folder / name

@@ -3,10 +3,11 @@
 from msgspec import Struct
 
 from deepreview.base.answers import Severity
+from deepreview.base.results import CitedCode
 
 
 class Dismissal(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """`code` is the cited lines; `context` and `line` tell it from the same code elsewhere in the file."""
+    """`code` shows the cited lines and `cited` pins them. `context` and `line` tell them from a copy."""
 
     id: str = ""
     reason: str
@@ -14,7 +15,9 @@ class Dismissal(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_un
     severity: Severity
     title: str
     detail: str = ""
+    other_titles: tuple[str, ...] = ()
     path: str | None = None
     line: int | None = None
     code: str | None = None
     context: str = ""
+    cited: CitedCode | None = None

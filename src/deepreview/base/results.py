@@ -21,6 +21,14 @@ class Report(Struct, frozen=True):
     severity: Severity
 
 
+class CitedCode(Struct, frozen=True):
+    """All of the lines that a finding cites, which its excerpt may clip, and how often their first is in the file."""
+
+    lines: int
+    digest: str
+    copies: int
+
+
 class Excerpt(Struct, frozen=True):
     """The code around a finding. Where `removed` is true, these are lines of the file before the change."""
 
@@ -28,6 +36,7 @@ class Excerpt(Struct, frozen=True):
     lines: tuple[str, ...]
     marked: tuple[int, int]
     removed: bool = False
+    cited: CitedCode | None = None
 
 
 class Finding(Struct, frozen=True, kw_only=True):

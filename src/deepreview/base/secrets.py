@@ -8,7 +8,8 @@ _KEY_ENDINGS = (".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore")
 _KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 # A header with no footer covers only the key-like lines after it, so that it cannot be used to hide code.
 _KEY_BLOCK = rf"(?s)({_KEY_BEGINS})((?:(?!-----).){{0,20000}}+(?=-----END )|(?:\s+[A-Za-z0-9+/=]{{16,}})*)"
-_KEY_BODY = r"(?m)(?<!\\)[A-Za-z0-9+/=]{24,}|(?<=\\n)[A-Za-z0-9+/=]+(?=\\n)|^[ \t]*[\w+/]+=*(?=\r?$)"
+_LONG_RUN = r"(?<!\\)[A-Za-z0-9+/=]{40,}"
+_SHORT_RUN = r"""(?m)(?:(?<=\\n)|(?<=["']))[A-Za-z0-9+/=]+(?=\\n)|^[ \t]*[\w+/]+=*(?=\r?$)"""
 
 
 def is_secret(path: str, content: bytes = b"") -> bool:
@@ -27,7 +28,12 @@ def without_keys(text: str) -> str:
     """Text with the body of each embedded private key blanked. Line numbers and the code around it stay."""
     if "PRIVATE KEY" not in text:
         return text
-    return re.sub(_KEY_BLOCK, lambda block: block[1] + re.sub(_KEY_BODY, "[key withheld]", block[2]), text)
+    return re.sub(_KEY_BLOCK, lambda block: block[1] + _blanked(block[2]), text)
+
+
+def _blanked(body: str) -> str:
+    """Where there are calls between the markers it is code, and only what could be a key's full line goes."""
+    return re.sub(_LONG_RUN if "(" in body else f"{_SHORT_RUN}|{_LONG_RUN}", "[key withheld]", body)
 
 
 def without_credentials(text: str) -> str:

@@ -38,15 +38,18 @@ class BaseBranches:
     def _refs(self) -> dict[str, list[str]]:
         return {name: rest for name, *rest in (line.split(" ") for line in self._call.output().splitlines())}
 
-    def find(self, wanted: str | None, current_branch: str | None) -> Revision | None:
-        usual = self._usual(current_branch)
+    def find(self, wanted: str | None, work_tree: WorkTree) -> Revision | None:
+        usual = self._usual(work_tree)
         return usual if wanted is None else self._named(wanted)
 
-    def _usual(self, current_branch: str | None) -> Revision | None:
+    def _usual(self, work_tree: WorkTree) -> Revision | None:
         for name in _USUAL_BASES:
             commit, target = self._refs.get(_ref(name), ("", ""))
-            if commit and target != f"refs/remotes/origin/{current_branch}":
-                return Revision(target.removeprefix("refs/remotes/") or name, commit)
+            target = target.removeprefix("refs/remotes/")
+            # origin/HEAD may name the very branch under review, which a detached HEAD knows only by its commit.
+            detached_at_it = work_tree.branch is None and commit == work_tree.head and target not in ("", *_USUAL_BASES)
+            if commit and target != f"origin/{work_tree.branch}" and not detached_at_it:
+                return Revision(target or name, commit)
         return None
 
     def _named(self, wanted: str) -> Revision:
@@ -70,7 +73,7 @@ def start_of_branch(work_tree: WorkTree, base: Revision | None) -> Start:
         return _shallow_fallback(work_tree, "error")
     if base:
         raise UsageError(f"This branch shares no history with {base.name}. Name its base with --base.")
-    if work_tree.state == "clean":
+    if not work_tree.has_uncommitted_work:
         raise UsageError("No base branch was found, so there is no way to tell what changed. Name one with --base.")
     message = "No base branch was found, so only uncommitted work is reviewed. Name one with --base."
     return Start(Revision("HEAD", work_tree.head), (Problem("warning", message),))
@@ -99,7 +102,7 @@ def _fork_point(work_tree: WorkTree, base: Revision | None) -> Revision | None:
 def _shallow_fallback(work_tree: WorkTree, level: Level) -> Start:
     if parent := work_tree.repository.commit_of("HEAD~1"):
         start, reviewed = Revision("HEAD~1", parent), "the last commit and uncommitted work are"
-    elif work_tree.state == "clean":
+    elif not work_tree.has_uncommitted_work:
         raise UsageError(f"This shallow clone has too little history to tell what changed. {_UNSHALLOW}")
     else:
         start, reviewed = Revision("HEAD", work_tree.head), "uncommitted work is"

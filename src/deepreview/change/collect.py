@@ -1,9 +1,11 @@
 """Collects the change that a scope, or a list of paths, stands for."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 
 from deepreview.base.change import Change, FileChange, Scope
+from deepreview.base.disk import CACHE_ENTRIES
 from deepreview.base.git import find_repository
 from deepreview.base.options import Options
 from deepreview.base.problems import Skipped, UsageError
@@ -39,7 +41,12 @@ class Project:
 
     @cached_property
     def _work_tree(self) -> WorkTree:
-        return self._query.result()
+        work_tree = self._query.result()
+        if self._options.cache_dir:
+            cache = os.path.relpath(os.path.realpath(self._options.cache_dir), self.root)
+            ours = tuple(f"{cache}/{entry}" for entry in CACHE_ENTRIES)
+            work_tree.untracked = [path for path in work_tree.untracked if not path.startswith(ours)]
+        return work_tree
 
     @cached_property
     def policy_tree(self) -> Tree:
@@ -54,7 +61,7 @@ class Project:
         return scope == "staged" or (scope == "pending" and self._work_tree.state == "staged")
 
     def base_branch(self, wanted: str | None) -> Revision | None:
-        return self._bases.find(wanted, self._work_tree.branch) if self.repository else None
+        return self._bases.find(wanted, self._work_tree) if self.repository else None
 
     def collect(self, base: str | None, *, needs_change: bool = True) -> Change:
         """With `needs_change` false, or with named paths, it is no error that nobody can tell what changed."""
@@ -83,7 +90,7 @@ class Project:
     def _start(self, base: str | None, *, lenient: bool) -> Start:
         work_tree, scope = self._work_tree, self._options.scope
         at_head = Start(Revision("HEAD" if work_tree.head else None, work_tree.head))
-        if work_tree.head is None or scope == "staged" or (scope == "pending" and work_tree.state != "clean"):
+        if work_tree.head is None or scope == "staged" or (scope == "pending" and work_tree.has_uncommitted_work):
             self.base_branch(self._options.base if work_tree.head else None)
             return at_head
         find_start = start_of_branch if scope == "branch" else start_of_commits

@@ -7,6 +7,7 @@ from deepreview.base.change import FileChange
 from deepreview.base.git import Repository
 from deepreview.base.problems import Skipped, UsageError
 from deepreview.base.tree import Tree
+from deepreview.change.renames import settle_renames
 from deepreview.change.work_tree import SUBMODULE_MODE, WorkTree
 
 MAX_CHANGE_BYTES = 300_000_000
@@ -53,7 +54,7 @@ def compare(
             files.append(FileChange(renamed_from, old[path], None))
         elif old.get(path) != new.get(path) or (renamed_from and path in new):
             files.append(FileChange(path, old.get(path), new.get(path), renamed_from))
-    return _with_unstaged_renames(files), [Skipped(path, "a submodule") for path in submodules]
+    return settle_renames(files), [Skipped(path, "a submodule") for path in submodules]
 
 
 def load_within_limit(tree: Tree, paths: list[str]) -> dict[str, Blob]:
@@ -69,15 +70,3 @@ def load_within_limit(tree: Tree, paths: list[str]) -> dict[str, Blob]:
                 "Add generated files to .gitignore, or choose a nearer --base."
             )
     return blobs
-
-
-def _with_unstaged_renames(files: list[FileChange]) -> list[FileChange]:
-    """Pair a deleted file with a new one of the same bytes: git sees `mv` as a rename only once it is staged."""
-    deleted = {file.old.digest: file for file in files if file.old and file.old.size and not file.new}
-    by_path = {file.path: file for file in sorted(files, key=lambda file: (file.path, file.new is not None))}
-    for file in list(by_path.values()):
-        if file.new and not file.old and (source := deleted.pop(file.new.digest, None)):
-            if by_path.get(source.path) is source:
-                del by_path[source.path]
-            by_path[file.path] = FileChange(file.path, source.old, file.new, source.path)
-    return list(by_path.values())

@@ -11,7 +11,7 @@ from deepreview.base.tree import Tree
 
 MAX_FILES_OUTSIDE_GIT = 20_000
 _NOT_WALKED = {".git", ".hg", ".svn", ".venv", "__pycache__", "node_modules"}
-_GENERATED = {".deepwork/tmp", ".deep-review/cache", ".deep-review/reports"}
+_GENERATED = {".deepwork/tmp", ".deep-review/cache", ".deep-review/reports", ".deep-review/.gitignore"}
 
 
 def from_root(argument: str, folder: Path, root: Path) -> str:
@@ -71,7 +71,9 @@ def _walk(root: Path, start: str) -> Iterator[str]:
             continue
         for entry in entries:
             path = f"{folder}/{entry.name}" if folder else entry.name
+            if path in _GENERATED:
+                continue
             if not entry.is_dir(follow_symlinks=False):
                 yield path
-            elif entry.name not in _NOT_WALKED and path not in _GENERATED and not os.path.lexists(f"{entry.path}/.git"):
+            elif entry.name not in _NOT_WALKED and not os.path.lexists(f"{entry.path}/.git"):
                 folders.append(path)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from deepreview.base.change import State
 from deepreview.base.git import GitCall, Repository
 from deepreview.base.tree import Tree
+from deepreview.change.left_out import withheld
 
 SUBMODULE_MODE = "160000"
 # What we write ourselves, should it be there from before our `.gitignore` files were.
@@ -23,7 +24,7 @@ class WorkTree(Struct, dict=True):
     index: dict[str, str] = {}
     # Files that git was told not to look at (assume-unchanged, skip-worktree), so their id may not match the disk.
     unwatched: list[str] = []
-    has_staged: bool = False
+    staged: list[str] = []
     # Paths that differ from the index, with git's letter for how.
     unstaged: dict[str, str] = {}
     unmerged: list[str] = []
@@ -34,11 +35,16 @@ class WorkTree(Struct, dict=True):
     def state(self) -> State:
         if self.head is None:
             return "initial"
-        if self.has_staged:
+        if self.staged:
             return "mixed" if self.unstaged else "staged"
         if self.unstaged:
             return "unstaged"
         return "untracked-only" if self.untracked else "clean"
+
+    @property
+    def has_uncommitted_work(self) -> bool:
+        """A dismissal or a contract's result is none: writing one must not make the reviewed commits drop out."""
+        return not all(map(withheld, (*self.staged, *self.unstaged, *self.untracked)))
 
     @cached_property
     def on_disk(self) -> Tree:
@@ -130,6 +136,8 @@ def _read_status(record: str, work_tree: WorkTree) -> None:
         work_tree.unmerged.append(path)
         work_tree.unstaged[path] = "U"
     elif kind == "1":
-        work_tree.has_staged |= rest[0] != "."
+        path = rest.split(" ", 7)[7]
+        if rest[0] != ".":
+            work_tree.staged.append(path)
         if rest[1] != ".":
-            work_tree.unstaged[rest.split(" ", 7)[7]] = rest[1]
+            work_tree.unstaged[path] = rest[1]

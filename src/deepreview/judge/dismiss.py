@@ -1,5 +1,6 @@
 """Dismissals follow the code: they outlast moved lines and new wording, and end when the cited code changes."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 from deepreview.base.answers import Claim, worst
 from deepreview.base.dismissal import Dismissal
 from deepreview.base.results import Finding
-from deepreview.judge.findings import EXCERPT_WIDTH
+from deepreview.judge.findings import EXCERPT_WIDTH, code_digest
 from deepreview.judge.ground import Grounds, Span, squeeze
 from deepreview.judge.merge import same_defect
 
@@ -33,6 +34,8 @@ def dismissal_of(finding: Finding, reason: str) -> Dismissal:
         line=finding.line,
         code=code,
         context=context,
+        cited=finding.excerpt.cited if finding.excerpt else None,
+        other_titles=tuple(dict.fromkeys(report.title for report in finding.reports if report.title != finding.title)),
     )
 
 
@@ -61,6 +64,13 @@ def _says_the_same(dismissal: Dismissal, finding: Finding) -> bool:
     if not finding.reports:
         # A check words each defect one way, so other words are another defect.
         return dismissal.title == finding.title
+    if finding.title in dismissal.other_titles:
+        return True
+    # "user is not validated" and "host is not validated" read alike, and are about different things on one line.
+    in_code = set(re.findall(r"\w{3,}", dismissal.code or ""))
+    then, now = (in_code.intersection(re.findall(r"\w+", f"{s.title} {s.detail}")) for s in (dismissal, finding))
+    if then and now and then.isdisjoint(now):
+        return False
     claims = (
         Claim(severity="note", title=s.title, detail=s.detail, quote=dismissal.code) for s in (dismissal, finding)
     )
@@ -73,12 +83,18 @@ def _place(dismissal: Dismissal, source: Sequence[str]) -> Span | None:
     lines = [squeeze(line[:EXCERPT_WIDTH]) for line in source]
     context = set(map(squeeze, dismissal.context.split("\n"))) - {""}
 
-    def strangeness(start: int) -> tuple[int, int]:
-        around = lines[max(start - _CONTEXT_LINES, 0) : start + len(wanted) + _CONTEXT_LINES]
-        return -len(context.intersection(around)), abs(start + 1 - (dismissal.line or 0))
+    length = dismissal.cited.lines if dismissal.cited else len(wanted)
+
+    def missing_context(start: int) -> int:
+        return len(context.difference(lines[max(start - _CONTEXT_LINES, 0) : start + len(wanted) + _CONTEXT_LINES]))
 
     starts = [n for n, line in enumerate(lines) if line == wanted[0] and lines[n : n + len(wanted)] == wanted]
+    if cited := dismissal.cited:
+        # With fewer copies than there were, the one that went may be the dismissed one.
+        fewer = lines.count(wanted[0]) < cited.copies
+        starts = [n for n in starts if code_digest(source[n : n + length]) == cited.digest]
+        starts = [n for n in starts if not (fewer and missing_context(n))]
     if not starts:
         return None
-    start = min(starts, key=strangeness)
-    return start + 1, start + len(wanted)
+    start = min(starts, key=lambda n: (missing_context(n), abs(n + 1 - (dismissal.line or 0))))
+    return start + 1, start + length

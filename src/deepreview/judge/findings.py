@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from deepreview.base.answers import SEVERITIES, Claim, Severity, worst
 from deepreview.base.encoding import digest
 from deepreview.base.outcome import Outcome, Voice
-from deepreview.base.results import Confidence, Excerpt, Finding, Report
+from deepreview.base.results import CitedCode, Confidence, Excerpt, Finding, Report
 from deepreview.judge.ground import Grounds, squeeze
 from deepreview.judge.merge import group_claims
 
@@ -76,7 +76,7 @@ def worst_first(finding: Finding) -> tuple[object, ...]:
 
 def _finding(outcome: Outcome, group: Sequence[tuple[Voice, Claim]], grounds: Grounds) -> Finding:
     def weight(claim: Claim) -> Severity:
-        return "note" if _fix_changes_nothing(claim, grounds) else claim.severity
+        return "note" if not claim.earlier_id and _fix_changes_nothing(claim, grounds) else claim.severity
 
     claims = [claim for _, claim in group]
     severity = worst(*map(weight, claims))
@@ -91,10 +91,11 @@ def _finding(outcome: Outcome, group: Sequence[tuple[Voice, Claim]], grounds: Gr
     unanimous = bool(finished) and finished <= warned
     lone_and_unfounded = lead.grounded is False and len(voices) == 1
     rule = outcome.task.rule.name
+    path = lead.path or (outcome.task.paths[0] if outcome.task.rule.strategy == "individual" else None)
     return Finding(
-        id=earlier_id or _new_id(rule, lead.path, lead.quote, lead.title),
+        id=earlier_id or _new_id(rule, path, lead.quote, lead.title),
         rule=rule,
-        path=lead.path,
+        path=path,
         line=lead.line,
         severity=severity,
         confidence=_confidence(len(voices & finished), len(finished)),
@@ -125,6 +126,10 @@ def _new_id(rule: str, path: str | None, quote: str | None, title: str) -> str:
     return digest(rule, path, squeeze(quote or ""), squeeze(title).lower())[:10]
 
 
+def code_digest(lines: Sequence[str]) -> str:
+    return digest(squeeze("".join(lines)))[:12]
+
+
 def _cited_lines(claim: Claim, grounds: Grounds) -> list[str]:
     file = grounds.file(claim.path)
     return [] if file is None else file.old_lines if claim.removed else file.new_lines
@@ -137,7 +142,10 @@ def _excerpt(claim: Claim, grounds: Grounds) -> Excerpt | None:
     last = min(claim.end_line or claim.line, claim.line + _MAX_MARKED_LINES - 1)
     first = max(claim.line - _EXCERPT_CONTEXT, 1)
     shown = tuple(line[:EXCERPT_WIDTH] for line in lines[first - 1 : last + _EXCERPT_CONTEXT])
-    return Excerpt(first, shown, (claim.line, last), claim.removed)
+    cited = lines[claim.line - 1 : claim.end_line or claim.line]
+    opening = cited[0].strip()
+    copies = sum(line.strip() == opening for line in lines)
+    return Excerpt(first, shown, (claim.line, last), claim.removed, CitedCode(len(cited), code_digest(cited), copies))
 
 
 def _fix_changes_nothing(claim: Claim, grounds: Grounds) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, islice
 
@@ -16,6 +16,7 @@ Span = tuple[int, int]
 
 _MAX_PLACES = 10_000
 _MAX_ELIDED_LINES = 200
+_REMOVED_HANDICAP = 30
 _LINE_NUMBER = re.compile(r"^\s*(?:L?\d*\s*[|│→]|L?\d+(?::|\t| +|$))")
 _ELISION = re.compile(r"\s*(?:(?:#|//)\s*)?(?:\.\.\.|…)\s*")
 
@@ -64,25 +65,27 @@ class Grounds:
     def ground(self, claim: Claim, shown: Sequence[FileChange]) -> Claim:
         """`shown` are the files of the claim's task."""
         file = self._cited(claim.path, shown) if claim.path else None
+        # Once grounded, a claim is about present lines or about removed ones for good.
+        sides = (claim.removed,) if claim.grounded else (False, True)
         claim = replace(claim, path=file.path if file else claim.path, grounded=None, end_line=None, removed=False)
         if claim.quote is None:
             in_range = file and claim.line and claim.line <= len(file.new_lines or file.old_lines)
             return replace(claim, line=claim.line if in_range else None)
         candidates = [file] if file else [] if claim.path else shown
         for fragments in _readings(claim.quote):
-            places = [(f, removed, span) for f in candidates for removed, span in self._places(f, fragments)]
+            places = [
+                (f, side, span) for f in candidates for side in sides for span in self._places(f, side, fragments)
+            ]
             if places:
-                found, removed, (first, last) = min(places, key=lambda place: _distance(claim.line, *place))
+                found, removed, (first, last) = min(places, key=lambda place: _distance(claim, *place))
                 return replace(claim, path=found.path, line=first, end_line=last, removed=removed, grounded=True)
         return replace(claim, grounded=False)
 
-    def _places(self, file: FileChange, fragments: Sequence[str]) -> list[tuple[bool, Span]]:
-        if file.new and file.new.kind == "symlink" and fragments[0] in squeeze(file.new.text):
-            return [(False, (1, 1))]
-        present = [(False, span) for span in islice(self._side(file, removed=False).places(fragments), _MAX_PLACES)]
-        if present or file.old == file.new:
-            return present
-        return [(True, span) for span in islice(self._side(file, removed=True).places(fragments), _MAX_PLACES)]
+    def _places(self, file: FileChange, removed: bool, fragments: Sequence[str]) -> list[Span]:
+        if not removed and file.new and file.new.kind == "symlink":
+            return [(1, 1)] if fragments[0] in squeeze(file.new.text) else []
+        spans = islice(self._side(file, removed=removed).places(fragments), _MAX_PLACES)
+        return [span for span in spans if not removed or _touches_an_edit(file, span)]
 
     def _side(self, file: FileChange, *, removed: bool) -> _Code:
         if (file.path, removed) not in self._code:
@@ -100,10 +103,19 @@ class Grounds:
         return ending_so[0] if len(ending_so) == 1 else None
 
 
-def _distance(line: int | None, file: FileChange, removed: bool, span: Span) -> tuple[bool, int, int, bool]:
+def _touches_an_edit(file: FileChange, old_span: Span) -> bool:
+    position = bisect_left(file.edits, old_span[0], key=lambda edit: edit.old_end)
+    return position < len(file.edits) and file.edits[position].old_start < old_span[1]
+
+
+def _distance(claim: Claim, file: FileChange, removed: bool, span: Span) -> tuple[int, int, bool]:
     """Orders places: the nearest to the reviewer's line, and of equals, one that the change wrote."""
-    away = max(span[0] - line, line - span[1], 0) if line else 0
-    return removed, away, abs(span[0] - line) if line else 0, span[0] not in file.added_lines
+    line = claim.line or span[0]
+    away = max(span[0] - line, line - span[1], 0)
+    # Reviewers mostly mean present lines, and count them badly, so a removed one must be marked or much nearer.
+    meant_removed = (claim.quote or "").lstrip().startswith("-")
+    handicap = 0 if removed == meant_removed else _REMOVED_HANDICAP
+    return away + handicap, abs(span[0] - line), span[0] not in file.added_lines
 
 
 def _readings(quote: str) -> Iterator[list[str]]:

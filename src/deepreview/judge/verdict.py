@@ -48,6 +48,8 @@ def task_result(outcome: Outcome, findings: Sequence[Finding]) -> TaskResult:
     if not answers:
         errors = [f"{attempt.voice}: {attempt.error}" for attempt in outcome.attempts if attempt.error]
         reason = task.obstacle or " ".join(errors) or "There is no reviewer."
+    elif any(attempt.prompt_file for attempt in outcome.attempts):
+        reason = "The host has not answered."
     elif None in statuses:
         reason = "No reviewer judged every `auto` criterion of the contract."
     failed = any(finding.counts for finding in findings) or bool(statuses & {"FAIL", "PARTIAL"})

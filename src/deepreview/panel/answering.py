@@ -64,6 +64,13 @@ class Answering:
                 self._cache.keep(question, self._change, answer, lasting=False)
         return answer
 
+    def note_stand_in(self, task: Task, seat: Seat, first: Seat) -> None:
+        with self.saving():
+            self._cache.keep(digest(_question(task, seat), first.key), self._change, Answer(), lasting=True)
+
+    def has_stood_in(self, task: Task, seat: Seat, first: Seat) -> bool:
+        return self._cache.recall(digest(_question(task, seat), first.key), self._change) is not None
+
     @contextmanager
     def saving(self) -> Iterator[None]:
         """An answer that cannot be saved still counts in this run."""

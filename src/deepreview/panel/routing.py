@@ -11,13 +11,18 @@ from deepreview.judge.ground import Grounds
 from deepreview.store.open_findings import OpenClaim
 
 
-def route(claims: Iterable[OpenClaim], tasks: Sequence[Task], grounds: Grounds) -> dict[str, list[OpenClaim]]:
+def route(
+    claims: Iterable[OpenClaim], tasks: Sequence[Task], grounds: Grounds, *, whole_change: bool = True
+) -> dict[str, list[OpenClaim]]:
     """By task id. Each claim goes to one task only: of those that hold its file, the one that shows its line."""
     routed: dict[str, list[OpenClaim]] = defaultdict(list)
     for entry in claims:
         holders = [task for task in tasks if _holds(task, entry.anchor)]
         if not holders and _has_vanished(entry, grounds):
             holders = [task for task in tasks if ground_again(entry, task, grounds).grounded]
+        if not holders and whole_change and entry.anchor != entry.claim.path:
+            # It is about a file outside the change, and only borrowed one that has since left it.
+            holders = [task for task in tasks if task.rule.strategy != "individual"]
         if holders:
             claim = ground_again(entry, holders[0], grounds)
             showing = (
@@ -36,9 +41,7 @@ def ground_again(entry: OpenClaim, task: Task, grounds: Grounds) -> Claim:
     if not claim.grounded and _has_vanished(entry, grounds):
         # Git knows of no rename when both names are newer than the base.
         claim = grounds.ground(replace(entry.claim, path=None), [file for file in task.files if file.old is None])
-    if claim.grounded and claim.removed == entry.claim.removed:
-        return claim
-    return replace(entry.claim, grounded=False) if entry.claim.quote else claim
+    return replace(entry.claim, grounded=False) if claim.grounded is False else claim
 
 
 def _has_vanished(entry: OpenClaim, grounds: Grounds) -> bool:

@@ -1,17 +1,18 @@
 """One sitting of the panel: each task that is not already answered goes to its reviewers, in parallel."""
 
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from deepreview.base.answers import Usage
+from deepreview.base.answers import Claim, Usage
 from deepreview.base.outcome import Attempt, Outcome, Voice
 from deepreview.base.parallel import in_parallel
 from deepreview.base.results import Estimate, ReviewerResult
 from deepreview.base.task import Task
-from deepreview.judge.findings import Judged
+from deepreview.judge.findings import Judged, merge_outcome
 from deepreview.panel.answering import Answering
 from deepreview.panel.budget import Budget
 from deepreview.panel.caller import estimated_tokens
@@ -38,10 +39,15 @@ class Sitting:
         self._routed = self._route(tasks)
         self._attempts: dict[tuple[Task, Seat], Attempt] = {}
         self._jobs: list[Job] = []
+        # What is stored as open for each task and seat, as this run changes it.
+        self._held = dict(self._routed)
+        self._holding = threading.Lock()
 
     def take_up(self, tasks: Iterable[Task]) -> list[Job]:
         """Answer what the cache can. Returns the jobs that are left, in order."""
-        self._jobs = [Job(task, seats) for task in tasks for seats in self.panel.lines_for(task)]
+        self._jobs = [
+            job for task in tasks for seats in self.panel.lines_for(task) for job in self._jobs_for(task, seats)
+        ]
         return [job for job in self._jobs if not self._recall(job)]
 
     def run(self, pending: Sequence[Job], at_once: int, budget: Budget, progress: Progress) -> None:
@@ -100,47 +106,75 @@ class Sitting:
 
     def remember(self, judged: Iterable[Judged]) -> None:
         """Record what each reviewer that answered now has open, under the ids that the user sees."""
-        claims = defaultdict(list)
-        for finding, made in judged:
-            for voice, claim in made:
-                if claim.severity != "note" and finding.severity != "note":
-                    claims[finding.task, voice].append(replace(claim, earlier_id=finding.id))
-        for (task, seat), attempt in list(self._attempts.items()):
-            still_open = [OpenClaim(anchor_for(claim.path, task), claim) for claim in claims[task.id, seat.voice]]
-            if attempt.answer and (still_open or self._routed.get((task.id, seat))):
-                with self.answering.saving():
-                    self._open.update(task.rule, seat.key, self._routed.get((task.id, seat), ()), still_open)
+        claims = _open_claims(judged)
+        for task, seats in self._jobs:
+            answered = [seat for seat in seats if (a := self._attempts.get((task, seat))) and a.answer]
+            for seat in seats if answered and self._afresh else answered:
+                self._hold(task, seat, claims[task.id, seat.voice])
+
+    def _hold(self, task: Task, seat: Seat, claims: Sequence[Claim]) -> None:
+        still_open = [OpenClaim(anchor_for(claim.path, task), claim) for claim in claims]
+        with self._holding, self.answering.saving():
+            if still_open != (before := self._held.get((task.id, seat), [])):
+                self._held[task.id, seat] = still_open
+                self._open.update(task.rule, seat.key, before, still_open)
+
+    def _jobs_for(self, task: Task, seats: tuple[Seat, ...]) -> list[Job]:
+        """Only the reviewer that raised a finding can resolve it, so one that has any open is asked first."""
+        holders = [seat for seat in seats if self._earlier(task, seat)]
+        others = [seat for seat in seats if seat not in holders]
+        return [Job(task, (*holders[:1], *others)), *(Job(task, (seat,)) for seat in holders[1:])]
 
     def _route(self, tasks: Sequence[Task]) -> dict[tuple[str, Seat], list[OpenClaim]]:
-        by_rule = defaultdict(list)
+        by_rule, whole_change = defaultdict(list), not self.answering.prompter.change.named
         for task in tasks:
             by_rule[task.rule.source, task.rule.name].append(task)
         return {
             (task_id, seat): claims
             for own in by_rule.values()
             for seat in self.panel.everyone
-            for task_id, claims in route(self._open.of(own[0].rule, seat.key), own, self.answering.grounds).items()
+            for task_id, claims in route(
+                self._open.of(own[0].rule, seat.key), own, self.answering.grounds, whole_change=whole_change
+            ).items()
         }
 
     def _earlier(self, task: Task, seat: Seat) -> Sequence[OpenClaim]:
         return () if self._afresh else self._routed.get((task.id, seat), ())
 
     def _recall(self, job: Job) -> bool:
-        """A stand-in's answer serves too, unless a reviewer ahead of it has findings that only it can resolve."""
+        """A later seat's answer serves too, if it was given in the place of this job's first."""
+        task, (first, *_) = job
         for seat in job.seats:
-            earlier = self._earlier(job.task, seat)
-            if attempt := self.answering.recall(job.task, seat, earlier):
-                self._attempts[job.task, seat] = attempt
+            stood_in = seat is first or (
+                not self._earlier(task, first) and self.answering.has_stood_in(task, seat, first)
+            )
+            if stood_in and (attempt := self.answering.recall(task, seat, self._earlier(task, seat))):
+                self._attempts[task, seat] = attempt
                 return True
-            if earlier:
-                break
         return False
 
     def _work(self, job: Job, progress: Progress) -> None:
+        task = job.task
         for seat in job.seats:
-            progress.started(seat.voice, job.task)
-            attempt = self.answering.attempt(job.task, seat, self._earlier(job.task, seat))
-            self._attempts[job.task, seat] = attempt
-            progress.finished(job.task, attempt)
+            progress.started(seat.voice, task)
+            attempt = self._attempts[task, seat] = self.answering.attempt(task, seat, self._earlier(task, seat))
+            if attempt.answer:
+                # At once, and not only at the end: a run that is killed must not forget what it found.
+                alone = _open_claims(merge_outcome(Outcome(task, (attempt,)), self.answering.grounds))
+                self._hold(task, seat, alone[task.id, seat.voice])
+                first = self.panel.lines_for(task)[0][0]
+                if len(job.seats) > 1 and seat is not first:
+                    self.answering.note_stand_in(task, seat, first)
+            progress.finished(task, attempt)
             if attempt.answer or attempt.prompt_file or attempt.refused:
                 return
+
+
+def _open_claims(judged: Iterable[Judged]) -> dict[tuple[str | None, Voice], list[Claim]]:
+    """By task id and reviewer."""
+    claims = defaultdict(list)
+    for finding, made in judged:
+        for voice, claim in made:
+            if claim.severity != "note" and finding.severity != "note":
+                claims[finding.task, voice].append(replace(claim, earlier_id=finding.id))
+    return claims

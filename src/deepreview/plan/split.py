@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -51,7 +52,8 @@ def split(task: Task, prompter: Prompter, window: int = DEFAULT_WINDOW) -> list[
     if task.unshown or task.rule.instructions == _CONTRACTS_ONLY:
         return [_contracts_part(task, prompter, room)]
 
-    everything = prompter.change.named
+    # A rule may be about any line of a file, and so may a review of files that were named.
+    everything = bool(task.rule.source) or prompter.change.named
     pieces = [small for piece in _related_order(pieces) for small in _within(piece, room, everything)]
     runs = stable_runs([piece.size for piece in pieces], _piece_ranks(pieces), room)
     parts = [_part(task, pieces[run.start : run.stop]) for run in runs]
@@ -75,7 +77,12 @@ def split_all(tasks: Sequence[Task], prompter: Prompter) -> list[Task]:
             f"The files to review have {lines:,} lines, and one run takes {MAX_REVIEWED_LINES:,} at most. "
             "Name some of them, or list data files under `exclude` in the config."
         )
-    return [part for task in tasks for part in split(task, prompter)]
+    return [part for task in tasks for part in split(task, prompter, _window_for(task, prompter))]
+
+
+def _window_for(task: Task, prompter: Prompter) -> int:
+    """Very long instructions get a larger window, so that there is room for code beside them."""
+    return min(max(DEFAULT_WINDOW, 2 * prompter.fixed_length(task)), MAX_PROMPT_LENGTH)
 
 
 def only_contracts(task: Task, prompter: Prompter) -> Task:
@@ -176,7 +183,8 @@ def _judged(task: Task, file: FileChange, rows: Sequence[Row] | None) -> object:
     shown = [row.mark + row.text for row in rows]
     # Rows lose what is not plain UTF-8 text. Where they may have, the file's own bytes go in as well.
     exact = rows and not any("\ufffd" in line or "[key withheld]" in line for line in shown)
-    return material.heading(file), shown, None if exact else file.fingerprint
+    edges = [(blob.data.startswith(BOM_UTF8), blob.data.endswith(b"\n")) for blob in (file.old, file.new) if blob]
+    return material.heading(file), shown, edges if exact else file.fingerprint
 
 
 def _contracts_part(task: Task, prompter: Prompter, room: int) -> Task:

@@ -18,6 +18,9 @@ from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value, pa
 PROJECT_CONFIG = ".deep-review/config.yaml"
 
 _PANEL_KEYS = ("reviewers", "adversaries")
+# Other tools write these too, and no review depends on them.
+_HARMLESS_KEYS = ("version", "codex_notified")
+_ADDRESS_KEY = r"((anthropic|openai|ollama|claude|codex|api|server)_)?(base_url|api_base|url|host|address|endpoint)"
 
 
 class ConfigFile(Struct, frozen=True):
@@ -81,13 +84,13 @@ def _settings(file: Value, problems: list[Problem], *, trusted: bool) -> dict[st
             elif not value.empty and (setting := decode(value, shapes[name])) != ():
                 settings[name] = setting
         except PolicyError as error:
-            problems.append(error.problem())
+            problems.append(error.problem("warning" if name in _HARMLESS_KEYS else "error"))
     return settings
 
 
 def _refuse_programs_and_addresses(name: str, value: Value) -> None:
     """Whoever can change a project must not get to choose what runs on a reviewer's machine, or where its code goes."""
-    if re.search(r"(^|_)(base_url|api_base|url|host|address|endpoint)$", name.lower()):
+    if re.fullmatch(_ADDRESS_KEY, name.lower()):
         raise value.error(f"A project's config cannot set an address ('{name}'). Use the back end's own variable.")
     if name in (*_PANEL_KEYS, "rule_reviewers"):
         for item in value.items():

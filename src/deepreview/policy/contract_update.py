@@ -21,26 +21,28 @@ def update_contract(root: Path, path: str, result: ContractResult) -> None:
     file = project_folder(root, FOLDER) / Path(path).name
     if file.is_symlink() or not file.exists():
         raise PolicyError(path, 1, "The results were not written: the contract is not a plain file in the work tree.")
+    content = file.read_bytes()
+    expected = parse_yaml(content, path)
     # A manual criterion's recorded result is a person's, so it stays.
+    recorded = {_id_of(entry) for entry in expected.at("criteria").items() if not entry.at("status").empty}
     results = {
         criterion.id: {"status": criterion.status, "evidence": one_line(criterion.evidence)}
         for criterion in result.criteria
-        if criterion.status and criterion.verification != "manual"
+        if criterion.status and not (criterion.verification == "manual" and criterion.id in recorded)
     }
-    content = file.read_bytes()
-    expected = parse_yaml(content, path)
     try:
         updated = _patched(content.decode(), path, results).encode()
     except UnicodeDecodeError:
         raise PolicyError(path, 1, "The results were not written: the contract is not UTF-8.") from None
     wanted = expected.plain()
-    wanted["criteria"] = [
-        entry.plain() | results.get(str(getattr(entry.at("id").node, "value", "")), {})
-        for entry in expected.at("criteria").items()
-    ]
+    wanted["criteria"] = [entry.plain() | results.get(_id_of(entry), {}) for entry in expected.at("criteria").items()]
     if parse_yaml(updated, path).plain() != wanted:
         raise PolicyError(path, 1, "The results were not written: the criteria are not a plain list without aliases.")
     write_atomically(file, updated)
+
+
+def _id_of(entry: Value) -> str:
+    return str(getattr(entry.at("id").node, "value", ""))
 
 
 def _patched(text: str, path: str, results: dict[str, dict[str, str]]) -> str:
@@ -50,7 +52,7 @@ def _patched(text: str, path: str, results: dict[str, dict[str, str]]) -> str:
         patch
         for entry in top.at("criteria").items()
         if isinstance(entry.node, MappingNode)
-        for patch in _patches(text, entry.node, results.get(str(getattr(entry.at("id").node, "value", "")), {}))
+        for patch in _patches(text, entry.node, results.get(_id_of(entry), {}))
     ]
     for start, end, replacement in sorted(patches, reverse=True):
         text = text[:start] + replacement + text[end:]

@@ -105,6 +105,7 @@ def _rule(tree: Tree, name: str, value: Value) -> Rule:
         raise value.at("match", "include").error("'include' needs at least one glob.")
     instructions, instructions_file, instructions_digest = _instructions(tree, review, review_block)
     references = [ReferenceFile(item) if isinstance(item, str) else item for item in review.reference_files]
+    folder, match = _within_reach(definition.match, value.at("match"))
     return Rule(
         name=name,
         description=definition.description,
@@ -113,9 +114,9 @@ def _rule(tree: Tree, name: str, value: Value) -> Rule:
         instructions_digest=instructions_digest,
         source=value.path,
         line=value.line,
-        folder=posixpath.dirname(value.path),
-        include=definition.match.include,
-        exclude=definition.match.exclude,
+        folder=folder,
+        include=match.include,
+        exclude=match.exclude,
         strategy=review.strategy,
         cadence=definition.lifecycle.cadence,
         invalidates_on=review.cache.invalidates_on,
@@ -128,6 +129,21 @@ def _rule(tree: Tree, name: str, value: Value) -> Rule:
         all_changed_filenames=review.additional_context.all_changed_filenames,
         unchanged_matching_files=review.additional_context.unchanged_matching_files,
     )
+
+
+def _within_reach(match: Match, where: Value) -> tuple[str, Match]:
+    """The folder that the globs are relative to. If one starts with `..`, all are rewritten from the root."""
+    folder = posixpath.dirname(where.path)
+    if not any(glob.startswith("../") for glob in (*match.include, *match.exclude)):
+        return folder, match
+    literal = re.sub(r"[][*?{}\\]", r"\\\g<0>", folder)
+    include, exclude = (
+        tuple(posixpath.normpath(f"./{literal}/{glob}") + "/" * glob.endswith("/") for glob in globs)
+        for globs in (match.include, match.exclude)
+    )
+    if any(glob.startswith("../") for glob in (*include, *exclude)):
+        raise where.error("A glob leads out of the project.")
+    return "", Match(include, exclude)
 
 
 def _instructions(tree: Tree, review: Review, block: Value) -> tuple[str, str | None, str]:

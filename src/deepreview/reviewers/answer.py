@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar, get_args
 
 from deepreview.base.answers import (
@@ -23,19 +23,25 @@ Choice = TypeVar("Choice", bound=str)
 MAX_FINDINGS = 1000
 _MAX_FIELD_LENGTH = 20_000
 _MAX_FALSE_STARTS = 200
-_OBJECT_START = re.compile(r'\{\s*(?:"|\Z)')
-_FINDINGS_KEY = re.compile(r"""["']findings["']\s*:""", re.IGNORECASE)
+# An object's start, which may be cut off itself; or the edge of a model's thinking.
+_LANDMARK = re.compile(r'\{\s*(?:"[\w -]*"\s*:|"?\w*"?\s*\Z)|</?think>', re.IGNORECASE)
+_THINKING_ENDS = re.compile("</think>", re.IGNORECASE)
+_FINDINGS_KEY = re.compile(r"""["']findings["']\s*:\s*(\[|\Z)""", re.IGNORECASE)
 # Rules written for other tools often ask for their own scale.
 _SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("critical", "blocker", "high", "error"), "critical"),
     **dict.fromkeys(("warning", "major", "medium"), "warning"),
     **dict.fromkeys(("note", "info", "minor", "low", "nit"), "note"),
 }
+_STATUSES: dict[str, CriterionStatus] = {
+    **{status: status for status in get_args(CriterionStatus)},
+    **{"PASSED": "PASS", "FAILED": "FAIL", "SKIPPED": "SKIP"},
+}
 
 
 def parse_answer(text: str) -> Answer:
     """Raises ReviewerError: "unreadable" if there is no whole answer, "failed" if it says that it did not review."""
-    answer = _last_answer(_without_thinking(text))
+    answer = _last_answer(text)
     if answer.get("reviewed") is not None and str(answer["reviewed"]).lower() != "true":
         reason = one_line(_text(answer, "reason"), 300) or "it gave no reason"
         raise ReviewerError("failed", f"The reviewer said that it did not review: {reason}")
@@ -46,8 +52,11 @@ def parse_answer(text: str) -> Answer:
         raise _unreadable(f"it has more than {MAX_FINDINGS} findings")
     return Answer(
         tuple(map(_claim, findings)),
-        tuple(map(_criterion, _records(answer.get("criteria")))),
-        tuple(Resolution(_text(item, "id").strip(), _text(item, "why")) for item in _records(answer.get("resolved"))),
+        tuple(filter(None, map(_criterion, _records(answer.get("criteria"))))),
+        tuple(
+            Resolution(_text(item, "id").strip().lower(), _text(item, "why"))
+            for item in _records(answer.get("resolved"))
+        ),
     )
 
 
@@ -55,39 +64,42 @@ def _unreadable(cause: str) -> ReviewerError:
     return ReviewerError("unreadable", f"The answer could not be read: {cause}.")
 
 
-def _without_thinking(text: str) -> str:
-    """A draft inside a leading `<think>` block is no answer, even when nothing follows it."""
-    if not text.lstrip().lower().startswith("<think>"):
-        return text
-    end = re.search("</think>", text, re.IGNORECASE)
-    if not end:
-        raise _unreadable("it was cut off while the model was still thinking")
-    return text[end.end() :]
-
-
-def _last_answer(text: str) -> dict[str, Any]:
+def _objects(text: str) -> Iterator[tuple[dict[str, Any] | None, int]]:
+    """Each whole JSON object outside a model's thinking, and where it ends. None says that all so far was thinking."""
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_object)
-    answer, answer_end, position, false_starts = None, 0, 0, 0
-    while start := _OBJECT_START.search(text, position):
+    position = false_starts = 0
+    while mark := _LANDMARK.search(text, position):
+        if mark[0].startswith("<"):
+            if not (end := _THINKING_ENDS.search(text, mark.start())):
+                raise _unreadable("it was cut off while the model was still thinking")
+            position = end.end()
+            yield None, position
+            continue
         try:
-            found, position = decoder.raw_decode(text, start.start())
+            found, position = decoder.raw_decode(text, mark.start())
         except json.JSONDecodeError as error:
-            if error.msg.startswith("Unterminated") or not text[error.pos :].strip():
+            if error.msg.startswith("Unterminated") or re.fullmatch(r"[\w.+-]*", text[error.pos :].strip()):
                 raise _unreadable("its JSON is cut off") from None
-            position, false_starts = max(error.pos, start.start() + 1), false_starts + 1
+            position, false_starts = max(error.pos, mark.start() + 1), false_starts + 1
             if false_starts > _MAX_FALSE_STARTS:
                 raise _unreadable("it is mostly broken JSON") from None
         except (ValueError, RecursionError):
             raise _unreadable("its JSON is too deep, or holds a number that is too long") from None
         else:
-            if "findings" in found or found.get("reviewed") is False:
-                answer, answer_end = found, position
+            yield found, position
+
+
+def _last_answer(text: str) -> dict[str, Any]:
+    answer, answer_end = None, 0
+    for found, end in _objects(text):
+        if found is None or "findings" in found or found.get("reviewed") is False:
+            answer, answer_end = found, end
     # An earlier, whole object must not stand in for a later one that is broken.
     if _FINDINGS_KEY.search(text, answer_end):
         raise _unreadable("its last object with `findings` is not valid JSON, or is nested in another")
     if answer is None:
         raise _unreadable("it holds no JSON object with `findings`" if text.strip() else "it is empty")
-    return dict(answer)
+    return answer
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -134,8 +146,9 @@ def _claim(item: object) -> Claim:
     )
 
 
-def _criterion(item: dict[str, Any]) -> CriterionAnswer:
-    status = _named(_text(item, "status"), get_args(CriterionStatus))
+def _criterion(item: dict[str, Any]) -> CriterionAnswer | None:
+    """One with no clear status is left out, and so counts as unanswered."""
+    status = _STATUSES.get(_text(item, "status").strip().upper())
     if status is None:
-        raise _unreadable("a criterion's `status` is not PASS, FAIL, PARTIAL or SKIP")
+        return None
     return CriterionAnswer(_text(item, "slice").strip(), _text(item, "id").strip(), status, _text(item, "evidence"))

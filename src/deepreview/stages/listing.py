@@ -44,6 +44,8 @@ def list_rules(options: Options, *, must_exist: bool = True) -> Listing:
     rules, problems = load_rules(tree, None)
     schemas = load_schemas(tree, None)
     rules = _chosen([*rules, *schemas.rules], options)
+    if not rules and options.cadence != "all":
+        problems.append(Problem("warning", f"No rule has the cadence {options.cadence}."))
     if options.paths:
         if must_exist:
             named_paths(options.paths, project.folder, project.root)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from deepreview.base.disk import HOME_FOLDER
 from deepreview.base.problems import Level, Problem, UsageError, has_error
 from deepreview.base.results import Result
+from deepreview.base.tree import Tree
 from deepreview.checks.entropy_log import append_scan
 from deepreview.judge.verdict import EXIT_CODES
 from deepreview.panel.host import HOST_PROMPTS
@@ -80,7 +81,8 @@ def _is_committed(session: Session, path: str) -> bool:
 def _keep_out_of_status(session: Session) -> None:
     """Where the team has its own `.gitignore` in the folder, ours cannot go there, so git's private list is used."""
     repository = session.change.repository
-    if repository and _is_committed(session, f"{HOME_FOLDER}/.gitignore"):
+    theirs = Tree(session.change.root, {}, open_unlisted=True).blob(f"{HOME_FOLDER}/.gitignore")
+    if repository and theirs and recurring.NAME not in theirs.text:
         exclude = repository.common_folder / "info/exclude"
         lines = f"\n/{recurring.PATH}\n/{HOME_FOLDER}/entropy-log.jsonl\n".encode()
         exclude.parent.mkdir(exist_ok=True)

@@ -83,6 +83,8 @@ def open_session(options: Options, *, needs_change: bool = True, project: Projec
     project = project or Project(options)
     policy_tree, config, problems = read_config(project, options)
     change = project.collect(options.base or config.base, needs_change=needs_change)
+    if needs_change and config.base and not options.base and not change.files and change.scope.base == change.head:
+        problems.append(Problem("warning", f"The config's base, {config.base}, already holds all of this branch."))
     return Session(options, change, policy_tree, config, problems)
 
 

@@ -19,7 +19,7 @@ def tasks_to_review(session: Session, selection: Selection, checked: CheckOutcom
     change, options = session.change, session.options
     files = [file for file in change.files if not session.left_out.reason(file)]
     # A contract that was asked for is judged, even where `general` does not run.
-    demanded = options.contract is not None and bool(session.contracts) and bool(change.files)
+    demanded = options.contract is not None and bool(session.contracts)
     tasks = []
     if (selection.general and files) or demanded:
         task = general_task(change, files, _standards(session), session.contracts, checked.findings, options.focus)

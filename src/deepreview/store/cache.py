@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from deepreview.base.answers import Answer
 from deepreview.base.change import Change
-from deepreview.base.disk import generated_folder
+from deepreview.base.disk import CACHE_ENTRIES, generated_folder
 from deepreview.base.encoding import digest
 from deepreview.base.git import Repository
 from deepreview.base.problems import UsageError
@@ -35,7 +35,7 @@ def cache_folder(root: Path, repository: Repository | None, chosen: Path | None)
         raise UsageError(
             f"The cache folder {chosen} holds committed files, which could be planted passes. Choose another."
         )
-    return generated_folder(root, relative)
+    return generated_folder(root, relative, CACHE_ENTRIES)
 
 
 class Submission(Struct, frozen=True):

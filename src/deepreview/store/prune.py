@@ -5,11 +5,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from deepreview.base.disk import CACHE_ENTRIES
+
 DAY = 86_400
 CACHE_DAYS = 30
 PROMPT_DAYS = 7
-# Only these: `--cache-dir` may name a folder that holds other things, and workflow state is not a cache.
-_PRUNED = ("answers", "passes", "open", "host", "checks", "eval")
+# Only these: `--cache-dir` may name a folder that holds other things.
+_PRUNED = [entry for entry in CACHE_ENTRIES if entry not in ("hints/", "pruned")]
 
 
 def prune(cache: Path, *prompt_folders: Path) -> None:

@@ -5,12 +5,14 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from deepreview.base.answers import CATEGORIES, SEVERITIES
+from deepreview.base.answers import CATEGORIES, SEVERITIES, Claim
 from deepreview.base.disk import HOME_FOLDER, generated_file, write_atomically
 from deepreview.base.encoding import to_json
 from deepreview.base.results import Finding
 from deepreview.base.text import one_line
 from deepreview.base.tree import Tree
+from deepreview.judge.ground import squeeze
+from deepreview.judge.merge import same_defect
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.yaml_file import PolicyError
 from deepreview.store.reports import findings_in, report_names
@@ -46,22 +48,23 @@ def rewrite_recurring(root: Path) -> None:
 
 
 def _distinct_defects(root: Path, names: list[str]) -> list[Sightings]:
-    """A defect keeps its id while it is open. One that was found afresh is known by its code and its category."""
-    defects: dict[object, Sightings] = {}
+    """A defect keeps its id while it is open. One that was found afresh is known by its code and its wording."""
+    by_id: dict[str, Sightings] = {}
+    by_code: dict[object, list[Sightings]] = defaultdict(list)
     for name in names:
         for finding in findings_in(root, name):
-            place = (finding.path, "".join((finding.quote or finding.title).split()), finding.category)
-            sightings = defects.get(finding.id) or defects.get(place) or []
-            if (
-                finding.id not in defects
-                and sightings
-                and sightings[-1][1] == name
-                and sightings[-1][0].task == finding.task
-            ):
-                sightings = []
-            sightings.append((finding, name))
-            defects[finding.id] = defects[place] = sightings
-    return list({id(sightings): sightings for sightings in defects.values()}.values())
+            if finding.id not in by_id:
+                known = by_code[finding.path, squeeze(finding.quote or "")]
+                alike = next((seen for seen in known if same_defect(_claim(seen[0][0]), _claim(finding))), None)
+                if alike is None:
+                    known.append(alike := [])
+                by_id[finding.id] = alike
+            by_id[finding.id].append((finding, name))
+    return [sightings for known in by_code.values() for sightings in known]
+
+
+def _claim(finding: Finding) -> Claim:
+    return Claim(severity=finding.severity, title=finding.title, detail=finding.detail, quote=finding.quote)
 
 
 def _entry(category: str, defects: list[Sightings]) -> dict[str, object]:

@@ -13,3 +13,7 @@ dismissed:
   context: 'def average(scores):
 
     return total / len(scores)'
+  cited:
+    lines: 1
+    digest: 79aca84512be
+    copies: 1
