@@ -31,10 +31,10 @@ def find_edits(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
 
 def _edits(old: Sequence[str], new: Sequence[str], gap: Edit, depth: int) -> Iterator[Edit]:
     a, a_end, b, b_end = gap
-    same = _shared_start(old[a:a_end], new[b:b_end])
-    a, b = a + same, b + same
-    same = _shared_start(old[a:a_end][::-1], new[b:b_end][::-1])
-    a_end, b_end = a_end - same, b_end - same
+    before, after = old[a:a_end], new[b:b_end]
+    head = _shared_start(before, after)
+    tail = min(_shared_start(before[::-1], after[::-1]), len(before) - head, len(after) - head)
+    a, a_end, b, b_end = a + head, a_end - tail, b + head, b_end - tail
     before, after = old[a:a_end], new[b:b_end]
     shared = set(before).intersection(after)
     if list(filter(shared.__contains__, before)) == list(filter(shared.__contains__, after)):

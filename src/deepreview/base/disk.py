@@ -28,10 +28,16 @@ def write_atomically(path: Path | str, content: str | bytes) -> None:
 def write_before_announcing(path: str, content: str) -> None:
     """For a file that nobody reads until we name it. A new one is written in place, which halves the cost."""
     try:
-        with open(path, "xb") as file:
-            file.write(content.encode(errors="replace"))
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
     except FileExistsError:
         write_atomically(path, content)
+        return
+    try:
+        unwritten = content.encode(errors="replace")
+        while unwritten:
+            unwritten = unwritten[os.write(descriptor, unwritten) :]
+    finally:
+        os.close(descriptor)
 
 
 def project_folder(root: Path, relative: str) -> Path:

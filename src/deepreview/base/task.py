@@ -39,7 +39,7 @@ class Task(Struct, frozen=True, kw_only=True, eq=False):
 
     @property
     def paths(self) -> tuple[str, ...]:
-        return tuple(file.path for file in self.files)
+        return tuple([file.path for file in self.files])
 
     @property
     def label(self) -> str:

@@ -11,7 +11,7 @@ from deepreview.change.renames import settle_renames
 from deepreview.change.work_tree import SUBMODULE_MODE, WorkTree
 
 MAX_CHANGE_BYTES = 300_000_000
-_FILES_AT_ONCE = 25
+_FILES_AT_ONCE = 50
 
 # For a path: its entry at the base ("" if it had none), and its name there if that was another.
 Origins = dict[str, tuple[str, str | None]]

@@ -1,6 +1,7 @@
 """The state of the work tree and the index, from two git calls that run side by side."""
 
 import os
+import re
 import stat
 from functools import cached_property
 
@@ -22,6 +23,7 @@ class WorkTree(Struct, dict=True):
     branch: str | None = None
     # Path to "<mode> <id>", submodules included.
     index: dict[str, str] = {}
+    submodules: set[str] = set()
     # Files that git was told not to look at (assume-unchanged, skip-worktree), so their id may not match the disk.
     unwatched: list[str] = []
     staged: list[str] = []
@@ -69,7 +71,10 @@ class WorkTree(Struct, dict=True):
         return Tree(self.repository.root, entries, self.repository, open_unlisted=with_untracked)
 
     def _indexed_files(self) -> dict[str, str]:
-        return {path: entry for path, entry in self.index.items() if not entry.startswith(SUBMODULE_MODE)}
+        entries = dict(self.index)
+        for path in self.submodules:
+            del entries[path]
+        return entries
 
 
 class WorkTreeQuery:
@@ -113,10 +118,16 @@ def _identity(file: str | int) -> tuple[int, int] | None:
 
 def _read_listing(call: GitCall, work_tree: WorkTree) -> None:
     """Each record is "<tag> <mode> <id> <stage>\\t<path>", with the tab in the same place in all."""
-    records = call.records()
+    listing = "\0" + call.output()
+    records = listing.split("\0")[1:-1]
     tab = records[0].index("\t") if records else 0
     work_tree.index = {record[tab + 1 :]: record[2 : tab - 2] for record in records}
-    work_tree.unwatched = [record[tab + 1 :] for record in records if record[0] not in "HM"]
+    # Nearly every record is of a plain file that git watches.
+    for record in re.findall(r"\0(?!H 1[02])([^\0]+)", listing):
+        if record[0] not in "HM":
+            work_tree.unwatched.append(record[tab + 1 :])
+        if work_tree.index[record[tab + 1 :]].startswith(SUBMODULE_MODE):
+            work_tree.submodules.add(record[tab + 1 :])
 
 
 def _read_status(record: str, work_tree: WorkTree) -> None:

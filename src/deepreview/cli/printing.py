@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from deepreview.base.encoding import to_json
+from deepreview.base.encoding import to_compact_json, to_json
 from deepreview.base.results import Result
 
 if TYPE_CHECKING:
@@ -16,8 +16,7 @@ _WIDEST_PROSE = 120
 
 
 def print_json(value: object) -> None:
-    # Indented for a person; a program gets it from the much faster compact encoder.
-    print(to_json(value, indent=2 if sys.stdout.isatty() else None))
+    print(to_json(value, indent=2) if sys.stdout.isatty() else to_compact_json(value))
 
 
 def print_lines(lines: "Iterable[Line]") -> None:

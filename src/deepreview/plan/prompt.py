@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from deepreview.base.answers import Claim, Stance
 from deepreview.base.change import Change, FileChange
 from deepreview.base.rules import Contract, Reference, Rule, Section
@@ -35,6 +37,7 @@ class Prompter:
         self.precomputed: Mapping[str, str] = {}
         self._hints = hints
         self._files: dict[FileChange, str] = {}
+        self._host_starts: dict[str, str] = {}
         self._host_changes: dict[tuple[FileChange, ...], str] = {}
         self._unchanged: dict[tuple[tuple[str, ...], int], str] = {}
 
@@ -59,10 +62,15 @@ class Prompter:
     def for_host(self, task: Task) -> str:
         if task.files not in self._host_changes:
             self._host_changes[task.files] = self._capped_change(task.files)
-        role = wording("role").replace("Change nothing.", "Edit nothing, unless the instructions below tell you to.")
-        ending = wording("host_ending").replace("{id}", task.id)
-        change = self._host_changes[task.files]
-        return _join(role, wording("bar"), self._rule(task), change, self._context(task, None), ending) + "\n"
+        # Tasks of one rule start alike, unless its instructions name their file.
+        key = task.id if "{file_path}" in task.rule.instructions else task.basis
+        if key not in self._host_starts:
+            role = wording("role").replace(
+                "Change nothing.", "Edit nothing, unless the instructions below tell you to."
+            )
+            self._host_starts[key] = _join(role, wording("bar"), self._rule(task))
+        ending = wording("host_ending").replace("{id}", task.id) + "\n"
+        return _join(self._host_starts[key], self._host_changes[task.files], self._context(task, None), ending)
 
     def show(self, task: Task, file: FileChange) -> str:
         if file.path in task.excerpts:
@@ -78,7 +86,8 @@ class Prompter:
 
     def _whole(self, file: FileChange) -> str:
         if file not in self._files:
-            self._files[file] = material.whole(file)
+            # From a copy, whose lines are freed at once: holding those of thousands of files is slow.
+            self._files[file] = material.whole(replace(file))
         return self._files[file]
 
     def _rule(self, task: Task) -> str:
@@ -118,12 +127,12 @@ class Prompter:
             else:
                 shown.append(text)
                 room -= len(text)
+        if not listed:
+            return _join(self._change_heading(files), *shown)
         base = self.change.scope.base
         how = f" `git diff {base[:12]} -- FILE` shows what changed in a tracked one." if base else ""
         lead = f"These are past the cap of {cap:,} characters, but part of this task. Open and review each.{how}"
-        return _join(
-            self._change_heading(files), *shown, listed and _join("### Files to open", lead, _names(listed, None))
-        )
+        return _join(self._change_heading(files), *shown, _join("### Files to open", lead, _names(listed, None)))
 
     def _context(self, task: Task, window: int | None) -> str:
         share = 1 if window is None else min(1, window / DEFAULT_WINDOW)

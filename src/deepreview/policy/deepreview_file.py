@@ -70,8 +70,7 @@ def load_rules(tree: Tree, changed: Collection[str] | None) -> tuple[list[Rule],
     """Every rule that loads. A broken file is an error if a changed path lies beneath it, or if `changed` is None."""
     rules: list[Rule] = []
     problems = []
-    suffix = "/" + FILE_NAME
-    for path in sorted(path for path in tree.entries if path.endswith(suffix) or path == FILE_NAME):
+    for path in sorted(path for path in tree.entries if FILE_NAME in path and posixpath.basename(path) == FILE_NAME):
         if errors := _load_file(tree, path, rules):
             folder = path.removesuffix(FILE_NAME)
             level: Level = "error" if changed is None or any(p.startswith(folder) for p in changed) else "warning"
