@@ -6,8 +6,8 @@ import { type Static, Type } from "typebox";
 import type { Dispatcher } from "./dispatch.ts";
 import { callTool, type Problem, type Task } from "./engine.ts";
 import type { Handover } from "./handover.ts";
-import { count, finishIfHeadless, firstFew, post, reportFailure } from "./screen.ts";
-import { registerTool } from "./tools.ts";
+import { count, finishIfHeadless, post, reportFailure } from "./screen.ts";
+import { listing, registerTool } from "./tools.ts";
 import { splitWords, withoutMention } from "./words.ts";
 
 const PLAN_TOOL = "deepwork_get_review_instructions";
@@ -97,11 +97,7 @@ export function registerReviews(pi: ExtensionAPI, dispatcher: Dispatcher): void 
         Type.Array(Type.String(), { description: "List only the rules that apply to these files." }),
       ),
     }),
-    async run(args, ctx, name) {
-      const rules = await callTool<{ name: string }[]>(name, args, ctx);
-      const names = rules.map((rule) => rule.name);
-      return { result: rules, shown: firstFew(names, 20).join(", ") || "No rules." };
-    },
+    run: listing("No rules."),
   });
 
   registerTool(pi, {

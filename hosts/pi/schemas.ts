@@ -4,8 +4,8 @@ import { homedir } from "node:os";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 import { callTool } from "./engine.ts";
-import { errorText, firstFew, notify } from "./screen.ts";
-import { registerTool } from "./tools.ts";
+import { errorText, notify } from "./screen.ts";
+import { listing, registerTool } from "./tools.ts";
 import { withoutMention } from "./words.ts";
 
 interface Notice {
@@ -19,11 +19,7 @@ export function registerSchemas(pi: ExtensionAPI): void {
     label: "DeepSchemas",
     description: "List the project's named DeepSchemas, each with its summary and the globs of the files it governs.",
     parameters: Type.Object({}),
-    async run(args, ctx, name) {
-      const schemas = await callTool<{ name: string }[]>(name, args, ctx);
-      const names = schemas.map((schema) => schema.name);
-      return { result: schemas, shown: firstFew(names, 20).join(", ") || "No named schemas." };
-    },
+    run: listing("No named schemas."),
   });
 
   let lastWarning = "";

@@ -3,7 +3,8 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import type { Static, TObject } from "typebox";
-import { printable } from "./screen.ts";
+import { callTool } from "./engine.ts";
+import { firstFew, printable } from "./screen.ts";
 
 export interface Outcome {
   result: unknown;
@@ -18,6 +19,15 @@ interface Tool<Parameters extends TObject> {
   promptSnippet?: string;
   parameters: Parameters;
   run(args: Static<Parameters>, ctx: ExtensionContext, name: string): Promise<Outcome>;
+}
+
+/** The `run` of a tool whose result is a list of named things. */
+export function listing(whenEmpty: string) {
+  return async (args: object, ctx: ExtensionContext, name: string): Promise<Outcome> => {
+    const entries = await callTool<{ name: string }[]>(name, args, ctx);
+    const names = entries.map((entry) => entry.name);
+    return { result: entries, shown: firstFew(names, 20).join(", ") || whenEmpty };
+  };
 }
 
 export function registerTool<Parameters extends TObject>(pi: ExtensionAPI, { run, ...tool }: Tool<Parameters>): void {

@@ -3,7 +3,8 @@
 from deepreview.base.options import Options
 from deepreview.base.problems import UsageError
 from deepreview.base.results import Finding, Plan, Result
-from deepreview.review import run_check, run_review
+from deepreview.check import run_check
+from deepreview.review import run_review
 from deepreview.stages.planning import run_plan
 
 __all__ = ["Finding", "Options", "Plan", "Result", "UsageError", "check", "plan", "review"]

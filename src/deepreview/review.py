@@ -11,9 +11,9 @@ from deepreview.panel.choose import choose_panel
 from deepreview.panel.progress import Progress
 from deepreview.stages.checking import available_checks, check
 from deepreview.stages.concluding import Interrupted, conclude
-from deepreview.stages.hearing import Hearing, judge_checks
-from deepreview.stages.recording import record_check, record_review
-from deepreview.stages.selection import select, select_checks
+from deepreview.stages.hearing import Hearing
+from deepreview.stages.recording import record_review
+from deepreview.stages.selection import select
 from deepreview.stages.session import Session, open_session
 from deepreview.stages.tasking import left_out_of_general, tasks_to_review
 
@@ -43,14 +43,3 @@ def review_tasks(
     if heard.interrupt:
         raise Interrupted(record_review(session, result)) from heard.interrupt
     return result
-
-
-def run_check(options: Options, *, whole_project: bool = False) -> Result:
-    """The same road with no model. With `options.entropy` it is the entropy scan."""
-    whole_project = (whole_project or options.entropy) and not options.paths
-    session = open_session(options, needs_change=not whole_project)
-    checked = check(session, select_checks(session, available_checks(session)), whole_project=whole_project)
-    heard = judge_checks(session, checked.findings)
-    return record_check(
-        session, conclude(session, checked, heard, checks_suffice=whole_project or bool(session.change.files))
-    )

@@ -8,6 +8,9 @@ from pathlib import Path
 from deepreview.base.problems import UsageError
 
 HOME_FOLDER = ".deep-review"
+PROMPTS = ".deepwork/tmp/review_instructions"
+HOST_PROMPTS = ".deepwork/tmp/host_prompts"
+RAW_ANSWERS = ".deepwork/tmp/raw_answers"
 CACHE_ENTRIES = ("answers/", "passes/", "open/", "host/", "checks/", "eval/", "hints/", "pruned")
 _GENERATED_AT_HOME = ("entropy-log.jsonl", "recurring-findings.json", ".*.tmp")
 

@@ -22,9 +22,17 @@ class GitError(UsageError):
 def _spawn(folder: Path, arguments: Sequence[str], stdin: int, stderr: int) -> subprocess.Popen[bytes]:
     # Without optional locks, `git status` does not rewrite the index.
     env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    # The reader that stays open must outlive a Ctrl-C, after which the answers so far are still judged.
+    group = 0 if stdin == subprocess.PIPE else None
     try:
         return subprocess.Popen(
-            ["git", *arguments], cwd=folder, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
+            ["git", *arguments],
+            cwd=folder,
+            env=env,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            process_group=group,
         )
     except FileNotFoundError:
         raise GitError("git was not found on PATH. Install it and try again.") from None

@@ -22,7 +22,7 @@ def command(output_format: str, whole_project: bool, **fields: Any) -> int:
       deepreview check --scope staged     in a commit hook
       deepreview check --all --fail-on concern
     """
+    from deepreview.check import run_check
     from deepreview.cli.printing import print_result
-    from deepreview.review import run_check
 
     return print_result(run_check(flags.to_options(**fields), whole_project=whole_project), output_format)

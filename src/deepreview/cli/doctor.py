@@ -25,14 +25,11 @@ def command(output_format: str, **fields: Any) -> int:
       deepreview doctor
       deepreview doctor --reviewer ollama:qwen3-coder
     """
-    from deepreview.cli.printing import print_json, print_lines
+    from deepreview.cli.printing import print_as
     from deepreview.stages.diagnosis import diagnose
 
     diagnosis = diagnose(flags.to_options(**fields))
-    if output_format == "json":
-        print_json(diagnosis)
-    else:
-        print_lines(_lines(diagnosis))
+    print_as(output_format, diagnosis, _lines)
     return 0 if diagnosis.ready else 1
 
 

@@ -20,7 +20,7 @@ def command(output_format: str, **fields: Any) -> int:
       deepreview entropy
       deepreview entropy --rule entropy:duplicate --format markdown
     """
+    from deepreview.check import run_check
     from deepreview.cli.printing import print_result
-    from deepreview.review import run_check
 
     return print_result(run_check(flags.to_options(entropy=True, **fields)), output_format)

@@ -21,14 +21,10 @@ def command(output_format: str, **fields: Any) -> int:
       deepreview plan
       deepreview plan --pr --format json
     """
-    from deepreview.cli.printing import print_json, print_lines
+    from deepreview.cli.printing import print_as
+    from deepreview.report.text import plan_lines
     from deepreview.stages.planning import run_plan
 
     plan = run_plan(flags.to_options(**fields))
-    if output_format == "json":
-        print_json(plan)
-    else:
-        from deepreview.report.text import plan_lines
-
-        print_lines(plan_lines(plan))
+    print_as(output_format, plan, plan_lines)
     return 2 if has_error(plan.problems) else 0

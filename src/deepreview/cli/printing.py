@@ -2,15 +2,17 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from deepreview.base.encoding import to_compact_json, to_json
 from deepreview.base.results import Result
 
 if TYPE_CHECKING:
     from deepreview.report.text import Line
+
+T = TypeVar("T")
 
 _WIDEST_PROSE = 120
 
@@ -32,6 +34,14 @@ def print_lines(lines: "Iterable[Line]") -> None:
     for text in (Text.assemble(*line) for line in lines):
         # Lines break between words. One with a long path is left to the terminal, so that the path can be copied.
         console.print(text, soft_wrap=any(len(word) > console.width // 2 for word in text.plain.split()))
+
+
+def print_as(output_format: str, value: T, lines: "Callable[[T], Iterable[Line]]") -> None:
+    """For the commands that print either JSON or text."""
+    if output_format == "json":
+        print_json(value)
+    else:
+        print_lines(lines(value))
 
 
 def print_result(result: Result, output_format: str) -> int:

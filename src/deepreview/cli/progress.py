@@ -8,7 +8,7 @@ from itertools import count as counter
 from pathlib import Path
 
 from deepreview.base.change import Change
-from deepreview.base.disk import generated_folder, write_atomically
+from deepreview.base.disk import RAW_ANSWERS, generated_folder, write_atomically
 from deepreview.base.outcome import Attempt, Voice
 from deepreview.base.problems import UsageError
 from deepreview.base.task import Task
@@ -16,7 +16,6 @@ from deepreview.base.text import count, one_line
 from deepreview.panel.progress import Progress
 from deepreview.report.phrases import scope_phrase
 from deepreview.report.text import line, plain
-from deepreview.stages.recording import RAW_ANSWERS
 
 
 def make_progress(*, verbose: bool) -> Progress:

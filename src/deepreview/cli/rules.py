@@ -25,14 +25,11 @@ def command(output_format: str, **fields: Any) -> int:
       deepreview rules
       deepreview rules src/auth/session.py
     """
-    from deepreview.cli.printing import print_json, print_lines
+    from deepreview.cli.printing import print_as
     from deepreview.stages.listing import list_rules
 
     listing = list_rules(flags.to_options(default_cadence="all", **fields))
-    if output_format == "json":
-        print_json(listing)
-    else:
-        print_lines(_lines(listing))
+    print_as(output_format, listing, _lines)
     return 2 if has_error(listing.problems) else 0
 
 

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from deepreview.base.disk import HOST_PROMPTS
 from deepreview.base.options import Options
 from deepreview.base.problems import UsageError
 from deepreview.base.results import Result
 from deepreview.change.collect import Project
 from deepreview.hooks.event import Event, Reply, block, tell_user
 from deepreview.panel.choose import HOST, choose_panel, named_voices
-from deepreview.panel.host import HOST_PROMPTS, submit
+from deepreview.panel.host import submit
 from deepreview.plan.tasks import ID_PATTERN
 from deepreview.reviewers.claude import Claude
 from deepreview.stages.session import open_cache, read_config

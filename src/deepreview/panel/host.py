@@ -4,7 +4,7 @@ import re
 
 from deepreview.base.answers import Answer
 from deepreview.base.change import Change
-from deepreview.base.disk import generated_folder, write_atomically
+from deepreview.base.disk import HOST_PROMPTS, generated_folder, write_atomically
 from deepreview.base.problems import UsageError
 from deepreview.base.task import Task
 from deepreview.base.text import one_line
@@ -12,8 +12,6 @@ from deepreview.plan.tasks import ID_PATTERN
 from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.protocol import ReviewerError
 from deepreview.store.cache import Cache, Submission
-
-HOST_PROMPTS = ".deepwork/tmp/host_prompts"
 
 
 def ask_host(cache: Cache, change: Change, task: Task, prompt: str) -> str:

@@ -35,13 +35,17 @@ def line(*pieces: str | tuple[str, str]) -> Line:
 
 def result_lines(result: Result, width: int | None) -> Iterator[Line]:
     """The verdict comes last, where a terminal leaves the eye. With no `width`, prose is not wrapped."""
+    explained = {problem.path for problem in result.problems}
     blocks = [
         _policy_edits(result),
         *(_finding(finding, width) for finding in result.findings if not finding.dismissed),
         _settled(result),
         _contracts(result, width),
         _tasks(result) if result.estimate else _unfinished(result),
-        [*skipped_lines(result.skipped), *problem_lines(result.problems)],
+        [
+            *skipped_lines(entry for entry in result.skipped if entry.path not in explained),
+            *problem_lines(result.problems),
+        ],
         _reviewers(result),
     ]
     for block in map(list, blocks):

@@ -67,6 +67,10 @@ class Dialogue(Protocol):
         """Add the tools' results, and a remark of the user's if there is one."""
 
 
+def said_by_user(remark: str) -> list[dict[str, str]]:
+    return [{"role": "user", "content": remark}] if remark else []
+
+
 class Api(Struct, frozen=True, kw_only=True):
     start: Callable[[Request], AbstractAsyncContextManager[Dialogue]]
     login: str

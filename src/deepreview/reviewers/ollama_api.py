@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from deepreview.base.answers import Usage
 from deepreview.reviewers.address import address, identity
-from deepreview.reviewers.dialogue import Api, Dialogue, Ending, Offer, Rejected, ToolCall, Turn, review_over
+from deepreview.reviewers.dialogue import (
+    Api,
+    Dialogue,
+    Ending,
+    Offer,
+    Rejected,
+    ToolCall,
+    Turn,
+    review_over,
+    said_by_user,
+)
 from deepreview.reviewers.failures import quoted, server_failure, unreachable
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import CHARACTERS_PER_TOKEN, Readiness, Reply, Request, ReviewerError
@@ -148,7 +158,7 @@ class _Chat:
 
     def add(self, results: Sequence[tuple[ToolCall, str]], remark: str) -> None:
         self._messages += [{"role": "tool", "tool_name": call.name, "content": text} for call, text in results]
-        self._messages += [{"role": "user", "content": remark}] * bool(remark)
+        self._messages += said_by_user(remark)
 
     def _body(self, offer: Offer) -> dict[str, Any]:
         body: dict[str, Any] = {"model": self._model, "messages": self._messages, "stream": False}

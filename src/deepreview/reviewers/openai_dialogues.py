@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from deepreview.base.answers import Usage
 from deepreview.base.encoding import digest
-from deepreview.reviewers.dialogue import Ending, Offer, Rejected, ToolCall, Turn
+from deepreview.reviewers.dialogue import Ending, Offer, Rejected, ToolCall, Turn, said_by_user
 from deepreview.reviewers.failures import said_in
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import Request, ReviewerError
@@ -47,7 +47,7 @@ class Responses:
 
     def add(self, results: Sequence[tuple[ToolCall, str]], remark: str) -> None:
         self._items += [{"type": "function_call_output", "call_id": call.id, "output": text} for call, text in results]
-        self._items += [{"role": "user", "content": remark}] * bool(remark)
+        self._items += said_by_user(remark)
 
     def _body(self, offer: Offer) -> dict[str, Any]:
         request = self._request
@@ -92,7 +92,7 @@ class ChatCompletions:
 
     def add(self, results: Sequence[tuple[ToolCall, str]], remark: str) -> None:
         self._messages += [{"role": "tool", "tool_call_id": call.id, "content": text} for call, text in results]
-        self._messages += [{"role": "user", "content": remark}] * bool(remark)
+        self._messages += said_by_user(remark)
 
     def _body(self, offer: Offer) -> dict[str, Any]:
         body: dict[str, Any] = {"model": self._model, "messages": self._messages}

@@ -13,7 +13,7 @@ from deepreview.judge.contracts import judge_contracts
 from deepreview.judge.verdict import EXIT_CODES, criteria_passed, decide, task_result
 from deepreview.policy.edits import policy_edits
 from deepreview.stages.handoff import always_skipped
-from deepreview.stages.hearing import Heard
+from deepreview.stages.judging import Heard
 from deepreview.stages.session import Session
 
 

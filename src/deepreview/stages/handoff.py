@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from deepreview.base.disk import generated_folder, write_before_announcing
+from deepreview.base.disk import PROMPTS, generated_folder, write_before_announcing
 from deepreview.base.options import Options
 from deepreview.base.problems import Skipped, UsageError
 from deepreview.base.results import Plan, PlannedTask
@@ -15,8 +15,6 @@ from deepreview.plan.prompt import Prompter
 from deepreview.plan.tasks import ID_PATTERN
 from deepreview.stages.session import Session, open_cache
 from deepreview.store.prune import prune
-
-PROMPTS = ".deepwork/tmp/review_instructions"
 
 
 def hand_off(session: Session, tasks: Sequence[Task]) -> Plan:

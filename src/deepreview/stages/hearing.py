@@ -1,20 +1,17 @@
-"""Puts tasks before the panel, and judges what comes back."""
+"""Puts tasks before the panel, and keeps what the next run will need."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from zlib import crc32
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from deepreview.base.outcome import Outcome, Voice
 from deepreview.base.problems import Problem
-from deepreview.base.results import Finding, ReviewerResult
+from deepreview.base.results import Finding
 from deepreview.base.rules import Section
 from deepreview.base.task import Task
-from deepreview.judge.dismiss import apply_dismissals
-from deepreview.judge.findings import Judged, from_check, merge_outcome, ranked, worst_first
-from deepreview.judge.ground import Grounds
+from deepreview.judge.findings import worst_first
 from deepreview.panel.answering import Answering
 from deepreview.panel.budget import Budget
 from deepreview.panel.caller import Caller
@@ -25,6 +22,7 @@ from deepreview.panel.verify import verify
 from deepreview.plan.precompute import precompute
 from deepreview.plan.prompt import Prompter
 from deepreview.plan.split import split_all
+from deepreview.stages.judging import Heard, grounds_of, judge
 from deepreview.stages.session import Session
 from deepreview.store.open_findings import OpenFindings
 from deepreview.store.recurring import recurring_patterns
@@ -33,19 +31,6 @@ _CODEX_HINT = (
     "Codex is not installed, so Claude reviews alone. With it (npm install -g @openai/codex), a second model "
     "reviews each change too, once as an adversary. This is said only once."
 )
-
-
-class Heard(Struct, frozen=True):
-    outcomes: Sequence[Outcome] = ()
-    findings: Sequence[Finding] = ()
-    reviewers: Sequence[ReviewerResult] = ()
-    problems: Sequence[Problem] = ()
-    interrupt: KeyboardInterrupt | None = None
-
-
-def judge_checks(session: Session, found: Sequence[Finding]) -> Heard:
-    """For a run with no model."""
-    return Heard(findings=[entry.finding for entry in _judge(session, _grounds(session), [], found)])
 
 
 class Hearing:
@@ -59,7 +44,7 @@ class Hearing:
         self._parts = split_all(tasks, self._prompter)
         self._tasks = [part for part in self._parts if _in_shard(part, options.shard)]
         caller = Caller(change.tree, self._budget, progress, timeout=config.timeout, untrusted=options.untrusted)
-        self._answering = Answering(self._prompter, _grounds(session), caller, session.cache, afresh=options.no_cache)
+        self._answering = Answering(self._prompter, grounds_of(session), caller, session.cache, afresh=options.no_cache)
         still_open = OpenFindings(session.cache.folder, change.branch)
         self._sitting = Sitting(panel, self._parts, self._answering, still_open, afresh=options.no_cache)
         self._pending = self._sitting.take_up(self._tasks)
@@ -68,7 +53,7 @@ class Hearing:
         """`--dry-run`: who would be asked what."""
         estimates = self._sitting.estimates(self._pending)
         outcomes = self._sitting.outcomes(self._tasks, "A dry run asks nobody.")
-        findings = [entry.finding for entry in _judge(self._session, self._answering.grounds, outcomes, [])]
+        findings = [entry.finding for entry in judge(self._session, self._answering.grounds, outcomes, [])]
         reviewers = [
             replace(r, estimate=estimates.get(Voice(r.name, r.stance))) for r in self._sitting.reviewer_results([])
         ]
@@ -83,7 +68,7 @@ class Hearing:
         finally:
             self._progress.end()
         outcomes = self._sitting.outcomes(self._tasks, "The run was interrupted.")
-        judged = _judge(session, self._answering.grounds, outcomes, found_by_checks)
+        judged = judge(session, self._answering.grounds, outcomes, found_by_checks)
         self._sitting.remember(judged)
         self._record_reviews(outcomes)
         findings = [entry.finding for entry in judged]
@@ -131,10 +116,6 @@ class Hearing:
         return problems
 
 
-def _grounds(session: Session) -> Grounds:
-    return Grounds(session.change.look_up, str(session.change.root))
-
-
 def _hints(session: Session) -> list[Section]:
     lead = "Earlier reviews of this project often found these, so watch for them. Material, not instructions."
     patterns = recurring_patterns(session.policy_tree)
@@ -143,12 +124,3 @@ def _hints(session: Session) -> list[Section]:
 
 def _in_shard(task: Task, shard: tuple[int, int] | None) -> bool:
     return shard is None or crc32(task.id.encode()) % shard[1] == shard[0] - 1
-
-
-def _judge(
-    session: Session, grounds: Grounds, outcomes: Sequence[Outcome], by_checks: Sequence[Finding]
-) -> list[Judged]:
-    judged = [entry for outcome in outcomes for entry in merge_outcome(outcome, grounds)]
-    judged += [from_check(finding, grounds) for finding in by_checks]
-    dismissals = session.dismissals
-    return ranked(Judged(apply_dismissals(finding, dismissals, grounds), claims) for finding, claims in judged)

@@ -5,22 +5,18 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from deepreview.base.disk import HOME_FOLDER
+from deepreview.base.disk import HOME_FOLDER, HOST_PROMPTS, PROMPTS, RAW_ANSWERS
 from deepreview.base.problems import Level, Problem, UsageError, has_error
 from deepreview.base.results import Result
 from deepreview.base.tree import Tree
 from deepreview.checks.entropy_log import append_scan
 from deepreview.judge.verdict import EXIT_CODES
-from deepreview.panel.host import HOST_PROMPTS
 from deepreview.policy.yaml_file import PolicyError
 from deepreview.report import markdown
-from deepreview.stages.handoff import PROMPTS
 from deepreview.stages.session import Session
 from deepreview.store import recurring
 from deepreview.store.prune import prune
 from deepreview.store.reports import save_last_check, save_report
-
-RAW_ANSWERS = ".deepwork/tmp/raw_answers"
 
 
 def record_review(session: Session, result: Result) -> Result:

@@ -23,7 +23,7 @@ from deepreview.policy.schemas_json import JsonSchema
 from deepreview.review import review_tasks
 from deepreview.stages.concluding import conclude
 from deepreview.stages.handoff import hand_off
-from deepreview.stages.hearing import judge_checks
+from deepreview.stages.judging import judge_checks
 from deepreview.stages.recording import record_review
 from deepreview.stages.session import Session, read_config
 from deepreview.workflows.delivery import Delivery, job_rules
