@@ -8,6 +8,10 @@ def start() -> int:
     # A run makes many small objects and few cycles, so the default rate of collection is wasted time.
     gc.set_threshold(200_000)
     try:
+        if sys.argv[1:2] in (["plan"], ["review"], ["check"]):
+            from deepreview.change.status import start_status_early
+
+            start_status_early()
         from deepreview.cli.main import run
 
         return run()

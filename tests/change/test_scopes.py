@@ -195,7 +195,8 @@ def test_planning_makes_as_many_git_calls_for_one_file_as_for_hundreds(repo):
     for size in (1, 450):
         repo.commit({f"f{n}.py": "a = 2\n" for n in range(size)})
         repo.env["GIT_TRACE"] = str(repo.scratch / f"trace{size}")
-        assert len(repo.json("plan")["tasks"]) == size
+        tasks = repo.json("plan")["tasks"]
+        assert sum("+a = 2" in repo.read(task["prompt_file"]) for task in tasks) == size
         counts.append((repo.scratch / f"trace{size}").read_text().count("built-in"))
         del repo.env["GIT_TRACE"]
     assert 0 < counts[0] == counts[1] <= 8

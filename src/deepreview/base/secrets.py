@@ -3,7 +3,7 @@
 import os
 import re
 
-_KEY_NAMES = {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk"}
+_SECRET_NAMES = {".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk"}
 _KEY_ENDINGS = (".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore")
 _KEY_BEGINS = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 # A header with no footer covers only the key-like lines after it, so that it cannot be used to hide code.
@@ -14,10 +14,8 @@ _SHORT_RUN = r"""(?m)(?:(?<=\\n)|(?<=["']))[A-Za-z0-9+/=]+(?=\\n)|^[ \t]*[\w+/]+
 
 def is_secret(path: str, content: bytes = b"") -> bool:
     """Whether a whole file is an environment file or a private key."""
-    name = path.rpartition("/")[2].lower()
-    if name == ".env" or (name.startswith(".env.") and name != ".env.example"):
-        return True
-    if name in _KEY_NAMES or name.endswith(_KEY_ENDINGS):
+    name = path[path.rfind("/") + 1 :].lower()
+    if name in _SECRET_NAMES or name.endswith(_KEY_ENDINGS) or (name.startswith(".env.") and name != ".env.example"):
         return True
     if b"PRIVATE KEY" not in content:
         return False

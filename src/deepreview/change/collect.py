@@ -36,7 +36,7 @@ class Project:
         self.root = self.repository.root if self.repository else self.folder
         self._named = named_paths(options.paths, self.folder, self.root)
         if self.repository:
-            self._query = WorkTreeQuery(self.repository)
+            self._query = WorkTreeQuery(self.repository, self.folder)
             self._bases = BaseBranches(self.repository)
 
     @cached_property

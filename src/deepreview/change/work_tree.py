@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from functools import cached_property
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from deepreview.base.change import State
 from deepreview.base.git import GitCall, Repository
 from deepreview.base.tree import Tree
 from deepreview.change.left_out import withheld
+from deepreview.change.status import take_status
 
 SUBMODULE_MODE = "160000"
 # What we write ourselves, should it be there from before our `.gitignore` files were.
@@ -80,16 +82,9 @@ class WorkTree(Struct, dict=True):
 class WorkTreeQuery:
     """Starts the git calls, so that the caller can do other work until it needs `result`."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, folder: Path) -> None:
         self._repository = repository
-        options = (
-            "--branch",
-            "--no-ahead-behind",
-            "--untracked-files=all",
-            "--no-renames",
-            "--ignore-submodules=dirty",
-        )
-        self._status = repository.git("status", "--porcelain=v2", "-z", *options)
+        self._status = take_status(folder)
         self._listing = repository.git("ls-files", "--stage", "-v", "-z")
 
     def result(self) -> WorkTree:

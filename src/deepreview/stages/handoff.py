@@ -1,7 +1,8 @@
 """Hands tasks to a host agent as prompt files, and records the passes that it reports."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from deepreview.base.disk import PROMPTS, generated_folder, write_before_announcing
 from deepreview.base.options import Options
@@ -9,12 +10,15 @@ from deepreview.base.problems import Skipped, UsageError
 from deepreview.base.results import Plan, PlannedTask
 from deepreview.base.task import Task
 from deepreview.base.text import one_line
+from deepreview.base.twin import side_by_side
 from deepreview.change.left_out import SECRET
 from deepreview.plan.precompute import precompute
 from deepreview.plan.prompt import Prompter
 from deepreview.plan.tasks import ID_PATTERN
 from deepreview.stages.session import Session, open_cache
 from deepreview.store.prune import prune
+
+_WORTH_A_SECOND_CORE = 400
 
 
 def hand_off(session: Session, tasks: Sequence[Task]) -> Plan:
@@ -26,8 +30,7 @@ def hand_off(session: Session, tasks: Sequence[Task]) -> Plan:
         prune(session.cache.folder, folder)
         prompter = Prompter(change)
         prompter.precomputed = precompute(pending, change.root, untrusted=session.options.untrusted)
-        for task in pending:
-            write_before_announcing(f"{folder}/{task.id}.md", prompter.for_host(task))
+        _write_prompts(pending, prompter, folder)
     planned = (
         PlannedTask(
             id=task.id,
@@ -47,6 +50,21 @@ def hand_off(session: Session, tasks: Sequence[Task]) -> Plan:
         skipped=tuple(always_skipped(session, tasks)),
         problems=tuple(session.problems),
     )
+
+
+def _write_prompts(tasks: Sequence[Task], prompter: Prompter, folder: Path) -> None:
+    def write(share: Iterable[Task]) -> None:
+        for task in share:
+            write_before_announcing(f"{folder}/{task.id}.md", prompter.for_host(task))
+
+    # These read nothing more from git. In path order, so that each file is rendered by one process only.
+    plain = sorted((task for task in tasks if len(task.files) == 1 and not task.unchanged), key=lambda task: task.paths)
+    if len(plain) < _WORTH_A_SECOND_CORE:
+        write(tasks)
+        return
+    # The larger share, since the prompts of groups fall to this process.
+    theirs = dict.fromkeys(plain[: len(plain) * 2 // 3])
+    side_by_side(lambda: write(theirs), lambda: write(task for task in tasks if task not in theirs))
 
 
 def always_skipped(session: Session, tasks: Sequence[Task]) -> list[Skipped]:

@@ -1,0 +1,21 @@
+"""`git status`, the slowest step in a large repository. A command starts it before it has imported the rest."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from deepreview.base.git import GitCall, GitError
+
+_FORMAT = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind")
+_EXTENT = ("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
+_started_early: dict[Path, GitCall] = {}
+
+
+def start_status_early() -> None:
+    # Whatever is wrong here is reported when the project is opened.
+    with suppress(OSError, GitError):
+        _started_early[Path.cwd()] = take_status(Path.cwd())
+
+
+def take_status(folder: Path) -> GitCall:
+    """The call that was started early, once, and after that a new one. Its paths are from the root."""
+    return _started_early.pop(folder, None) or GitCall(folder, "status", *_FORMAT, *_EXTENT)
