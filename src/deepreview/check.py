@@ -1,5 +1,7 @@
 """The road of `review.py` with no model. Commit hooks run it, so it imports nothing of the panel."""
 
+from msgspec.structs import replace
+
 from deepreview.base.options import Options
 from deepreview.base.results import Result
 from deepreview.stages.checking import available_checks, check
@@ -17,4 +19,5 @@ def run_check(options: Options, *, whole_project: bool = False) -> Result:
     checked = check(session, select_checks(session, available_checks(session)), whole_project=whole_project)
     heard = judge_checks(session, checked.findings)
     had_files = whole_project or bool(session.change.files)
-    return record_check(session, conclude(session, checked, heard, checks_suffice=had_files))
+    result = conclude(session, checked, heard, checks_suffice=had_files)
+    return record_check(session, replace(result, whole_project=whole_project))

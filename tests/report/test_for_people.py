@@ -107,3 +107,9 @@ def test_the_report_says_who_found_what(repo):
     )
     assert [words for words in expected if words not in report] == []
     assert "Criteria with no finding: architecture" in report
+
+
+def test_a_check_of_the_whole_project_does_not_speak_of_an_empty_change(repo):
+    repo.land({"stats.py": AVERAGE})
+    assert repo.run("check", "--all").stdout.endswith("\nChecked: the whole project\n")
+    assert repo.json("entropy")["whole_project"] and not repo.json("check")["whole_project"]

@@ -141,6 +141,7 @@ class Result(Struct, frozen=True, kw_only=True):
     verdict: Verdict | None
     summary: str = ""
     scope: Scope
+    whole_project: bool = False
     changed_files: tuple[str, ...] = ()
     report: str | None = None
     policy_edits: tuple[PolicyEdit, ...] = ()

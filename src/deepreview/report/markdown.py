@@ -19,7 +19,7 @@ def render(result: Result) -> str:
         f"# Review: {result.verdict or 'no verdict'}",
         *_section("Policy edits", _policy_edits(result)),
         *(["## Verdict"] if result.policy_edits else []),
-        inline(f"{result.summary} Change: {phrases.scope_phrase(result.scope, len(result.changed_files))}."),
+        inline(f"{result.summary} {phrases.extent_phrase(result)}."),
         *_section("Reviewers", _reviewers(result)),
         *_section("Problems", _bullets(f"**{problem.level}**: {inline(str(problem))}" for problem in result.problems)),
         *_section("Not finished", _unfinished(result)),

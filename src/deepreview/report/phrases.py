@@ -15,6 +15,12 @@ def scope_phrase(scope: Scope, files: int) -> str:
     return f"{what} against {scope.base_name} ({scope.base[:8]})" if scope.base else what
 
 
+def extent_phrase(result: Result) -> str:
+    if result.whole_project:
+        return "Checked: the whole project"
+    return f"Change: {scope_phrase(result.scope, len(result.changed_files))}"
+
+
 def reviewer_name(reviewer: ReviewerResult) -> str:
     return str(Voice(reviewer.name, reviewer.stance))
 

@@ -54,9 +54,8 @@ def result_lines(result: Result, width: int | None) -> Iterator[Line]:
         yield line((result.verdict, f"bold {_VERDICT_STYLES[result.verdict]}"), f": {result.summary}")
     else:
         yield line(result.summary)
-    scope = phrases.scope_phrase(result.scope, len(result.changed_files))
     cost = f"; {phrases.cost_phrase(result.usage)}" if result.tasks and not result.estimate else ""
-    yield line((f"Change: {scope}{cost}", "dim"))
+    yield line((phrases.extent_phrase(result) + cost, "dim"))
     if result.report:
         yield line((f"Report: {result.report}", "dim"))
 
