@@ -63,7 +63,7 @@ def test_a_file_that_satisfies_its_json_schema(folder, name, content):
         ("a.yml", "port: 1\nport: 2\n", 2, "repeated"),
         ("a.yml", "port: [\n", 1, "Not valid YAML"),
         ("a.yml", b"\0\xff", 1, "not UTF-8"),
-        ("a.json", '{\n"port": 1,\n}', 3, "Not valid JSON"),
+        ("a.json", '{\n"host": "x",\n"port": 1,}', 3, "Not valid JSON"),
         ("a.json", '{"port": NaN}', 1, "NaN"),
         pytest.param("a.json", "[" * 100_000, 1, "too deep", id="deep"),
     ],

@@ -56,7 +56,7 @@ def test_one_bad_rule_does_not_stop_the_others(load, fields, level, words):
         ('{"version": 2, "rules": []}', "only version 1"),
         ('{"rule": []}', "needs the key 'rules'"),
         ('{"rules": [], "rules": []}', "repeated"),
-        ("[" * 5000, "nested too deep"),
+        ("[" * 500_000, "nested too deep"),
     ],
     ids=range(6),
 )
