@@ -41,7 +41,7 @@ function describe({ level, path, line, message }: Problem): string {
 
 function nothingToDo({ changed_files, passed, problems }: Plan): Handover {
   let shown = `Nothing to review: no rule matches the ${count(changed_files.length, "file")} under review.`;
-  if (changed_files.length === 0) shown = "Nothing to review: no file has changed.";
+  if (changed_files.length === 0) shown = "Nothing to review: no file is new or edited.";
   if (passed > 0) shown = `Nothing to review: ${count(passed, "review")} already passed for this content.`;
   if (problems.some(({ level }) => level === "error")) shown = "No review could start. This is not a pass.";
   return { byModel: false, result: { summary: shown, tasks: [] }, shown };

@@ -113,3 +113,12 @@ def test_a_check_of_the_whole_project_does_not_speak_of_an_empty_change(repo):
     repo.land({"stats.py": AVERAGE})
     assert repo.run("check", "--all").stdout.endswith("\nChecked: the whole project\n")
     assert repo.json("entropy")["whole_project"] and not repo.json("check")["whole_project"]
+
+
+def test_a_deleted_file_is_counted_in_the_change(repo):
+    repo.land({"stats.py": AVERAGE})
+    repo.git("rm", "stats.py")
+    done = repo.run("review", "--reviewer", repo.reviewer().spec)
+    assert "Reviewing 1 file (1 deleted) against" in done.stderr and "Change: 1 file (1 deleted) against" in done.stdout
+    plan = repo.json("plan")
+    assert (plan["changed_files"], plan["deleted_files"]) == ([], ["stats.py"])

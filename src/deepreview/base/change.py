@@ -103,6 +103,10 @@ class Change(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     def changed_files(self) -> list[str]:
         return sorted(file.path for file in (*self.files, *self.withheld) if file.new)
 
+    @property
+    def deleted_files(self) -> list[str]:
+        return sorted(file.path for file in (*self.files, *self.withheld) if not file.new)
+
     @cached_property
     def fingerprint(self) -> str:
         return digest(sorted(file.fingerprint for file in (*self.files, *self.unnamed)))

@@ -143,6 +143,7 @@ class Result(Struct, frozen=True, kw_only=True):
     scope: Scope
     whole_project: bool = False
     changed_files: tuple[str, ...] = ()
+    deleted_files: tuple[str, ...] = ()
     report: str | None = None
     policy_edits: tuple[PolicyEdit, ...] = ()
     reviewers: tuple[ReviewerResult, ...] = ()
@@ -172,6 +173,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     version: int = 1
     scope: Scope
     changed_files: tuple[str, ...]
+    deleted_files: tuple[str, ...] = ()
     passed: int
     tasks: tuple[PlannedTask, ...]
     skipped: tuple[Skipped, ...] = ()

@@ -38,8 +38,7 @@ class PlainProgress(Progress):
         self._root = change.root
         if pending:
             reused = f" {count(cached, 'answer')} from the cache." if cached else ""
-            what = scope_phrase(change.scope, len(change.changed_files))
-            self.say(f"Reviewing {what} with {', '.join(map(str, pending))}.{reused}")
+            self.say(f"Reviewing {scope_phrase(change)} with {', '.join(map(str, pending))}.{reused}")
 
     def hint(self, text: str) -> None:
         self.say(text)

@@ -4,21 +4,23 @@ from collections import defaultdict
 from functools import reduce
 
 from deepreview.base.answers import Usage
-from deepreview.base.change import Scope
+from deepreview.base.change import Change
 from deepreview.base.outcome import Voice
-from deepreview.base.results import Excerpt, Finding, PolicyEdit, Result, ReviewerResult, TaskResult
+from deepreview.base.results import Excerpt, Finding, Plan, PolicyEdit, Result, ReviewerResult, TaskResult
 from deepreview.base.text import count
 
 
-def scope_phrase(scope: Scope, files: int) -> str:
-    what = count(files, "staged file" if scope.name == "staged" else "file")
+def scope_phrase(change: Change | Plan | Result) -> str:
+    scope, deleted = change.scope, len(change.deleted_files)
+    what = count(len(change.changed_files) + deleted, "staged file" if scope.name == "staged" else "file")
+    what += f" ({deleted:,} deleted)" if deleted else ""
     return f"{what} against {scope.base_name} ({scope.base[:8]})" if scope.base else what
 
 
 def extent_phrase(result: Result) -> str:
     if result.whole_project:
         return "Checked: the whole project"
-    return f"Change: {scope_phrase(result.scope, len(result.changed_files))}"
+    return f"Change: {scope_phrase(result)}"
 
 
 def reviewer_name(reviewer: ReviewerResult) -> str:

@@ -66,7 +66,7 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
         yield line((f"  {task.prompt_file}", "dim"))
     yield from skipped_lines(plan.skipped)
     yield from problem_lines(plan.problems)
-    scope = phrases.scope_phrase(plan.scope, len(plan.changed_files))
+    scope = phrases.scope_phrase(plan)
     yield line(
         (f"{count(len(plan.tasks), 'task')} to review", "bold"), f", {plan.passed:,} passed before. Change: {scope}."
     )

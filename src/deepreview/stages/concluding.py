@@ -39,6 +39,7 @@ def conclude(session: Session, checked: CheckOutcome, heard: Heard, *, checks_su
         summary=summary,
         scope=change.scope,
         changed_files=tuple(change.changed_files),
+        deleted_files=tuple(change.deleted_files),
         policy_edits=tuple(policy_edits(change, session.rules, session.policy_paths, applied=not options.base_policy)),
         reviewers=tuple(heard.reviewers),
         tasks=tuple(tasks),

@@ -45,6 +45,7 @@ def hand_off(session: Session, tasks: Sequence[Task]) -> Plan:
     return Plan(
         scope=change.scope,
         changed_files=tuple(change.changed_files),
+        deleted_files=tuple(change.deleted_files),
         passed=len(tasks) - len(pending),
         tasks=tuple(planned),
         skipped=tuple(always_skipped(session, tasks)),
