@@ -5,10 +5,11 @@ import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from scratch import empty_repository
 
 DEEPREVIEW = Path(sys.executable).parent / "deepreview"
 REVIEWER = """command:sh -c 'cat > /dev/null; echo {\\"findings\\": []}'"""
@@ -47,9 +48,7 @@ CASES: dict[str, Callable[[Path], None]] = {
 
 
 def trial(build: Callable[[Path], None]) -> str:
-    with tempfile.TemporaryDirectory() as name:
-        root, env = Path(name), {"PATH": os.defpath, "HOME": name}
-        subprocess.run(["git", "init", "-q"], cwd=root, env=env, check=True)
+    with empty_repository() as (root, env):
         (root / "small.py").write_text("value = 1\n")
         build(root)
         start = time.perf_counter()

@@ -2,12 +2,12 @@
 
 import json
 import math
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
+
+from scratch import empty_repository
 
 DEEPREVIEW = Path(sys.executable).parent / "deepreview"
 TASKS, JOBS = 200, 16
@@ -16,9 +16,7 @@ REVIEWER = """command:sh -c 'cat > /dev/null; sleep 1; echo {\\"findings\\": []}
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        root, env = Path(name), {"PATH": os.defpath, "HOME": name}
-        subprocess.run(["git", "init", "-q"], cwd=root, env=env, check=True)
+    with empty_repository() as (root, env):
         (root / ".deepreview").write_text(RULES)
         for number in range(TASKS):
             (root / f"file{number}.py").write_text(f"value = {number}\n")
