@@ -14,9 +14,7 @@ def graph_of(tmp_path, files):
     added = (FileChange(path, None, Blob("text", text, len(text), text.encode())) for path, text in files.items())
     empty = Tree(tmp_path, {})
     scope = Scope("branch", "initial")
-    change = Change(
-        root=tmp_path, repository=None, scope=scope, files=tuple(added), tree=empty, load_base_tree=lambda: empty
-    )
+    change = Change(root=tmp_path, repository=None, scope=scope, files=tuple(added), tree=empty)
     return Imports(Project(change, True, lambda _: None, None)).now
 
 

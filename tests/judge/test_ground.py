@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepreview.base.answers import Claim
-from deepreview.judge.ground import Grounds, squeeze
+from deepreview.base.text import squeeze
+from deepreview.judge.ground import Grounds
 from support.changes import file_change
 
 OLD = "def pay(user, amount):\n    require_admin(user)\n    total = amount * 100\n    send(total)\n"

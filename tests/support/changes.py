@@ -23,12 +23,10 @@ def file_change(path, old, new, renamed_from=None):
 
 
 def change_of(*files, root="/project"):
-    tree = Tree(Path(root), {})
     return Change(
         root=Path(root),
         repository=None,
         scope=Scope("branch", "mixed"),
         files=tuple(sorted(files, key=lambda file: file.path)),
-        tree=tree,
-        load_base_tree=lambda: tree,
+        tree=Tree(Path(root), {}),
     )

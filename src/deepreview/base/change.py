@@ -1,6 +1,5 @@
 """A change: the files under review, before and after."""
 
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -77,9 +76,8 @@ class Change(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     scope: Scope
     # In path order, deletions included.
     files: tuple[FileChange, ...]
-    # The whole project with the change, and a way to get it without.
+    # The whole project with the change.
     tree: Tree
-    load_base_tree: Callable[[], Tree]
     # Dismissals and contracts are part of the change, but go to no reviewer and into no cache key.
     withheld: tuple[FileChange, ...] = ()
     # True when the user named the files, so that they count whole and not only for their changed lines.
@@ -90,10 +88,6 @@ class Change(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     head: str | None = None
     skipped: tuple[Skipped, ...] = ()
     problems: tuple[Problem, ...] = ()
-
-    @cached_property
-    def base_tree(self) -> Tree:
-        return self.load_base_tree()
 
     @cached_property
     def by_path(self) -> dict[str, FileChange]:

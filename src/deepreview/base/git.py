@@ -122,3 +122,8 @@ def find_repository(folder: Path) -> Repository | None:
             return None
         raise
     return Repository(Path(root), Path(own), (folder / common).resolve(), shallow == "true")
+
+
+def project_root(folder: Path, repository: Repository | None) -> Path:
+    """Outside git, the folder is the project."""
+    return repository.root if repository else folder.resolve()

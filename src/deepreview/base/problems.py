@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from deepreview.base.text import path_and_line
+
 Level = Literal["error", "warning"]
 
 
@@ -21,7 +23,7 @@ class Problem(Struct, frozen=True):
     line: int | None = None
 
     def __str__(self) -> str:
-        place = ":".join(str(part) for part in (self.path, self.line) if part)
+        place = path_and_line(self.path, self.line)
         return f"{place}: {self.message}" if place else self.message
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from deepreview.base.answers import CriterionStatus, Severity, Stance, Usage
 from deepreview.base.change import Scope
 from deepreview.base.problems import Problem, Skipped
+from deepreview.base.text import path_and_line
 
 Verdict = Literal["APPROVE", "CONCERN", "REQUEST_CHANGES", "INCOMPLETE"]
 Confidence = Literal["high", "medium", "low", "single"]
@@ -71,7 +72,7 @@ class Finding(Struct, frozen=True, kw_only=True):
 
     @property
     def place(self) -> str:
-        return ":".join(str(part) for part in (self.path, self.line) if part)
+        return path_and_line(self.path, self.line)
 
 
 class ResolvedFinding(Struct, frozen=True):

@@ -20,6 +20,10 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
 
 
+def squeeze(text: str) -> str:
+    return "".join(text.split())
+
+
 def without_log_commands(text: str) -> str:
     """CI runners obey a log line that starts with "::" or holds "##[". A zero-width space breaks both."""
     return re.sub(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)", "\\g<0>\u200b", text)
@@ -40,6 +44,10 @@ def code_span(text: str) -> str:
         return f"`{text}`"
     ticks = "`" * (max(map(len, re.findall("`+", text))) + 1)
     return f"{ticks} {text} {ticks}"
+
+
+def path_and_line(path: str | None, line: int | None) -> str:
+    return ":".join(str(part) for part in (path, line) if part)
 
 
 def count(number: int, noun: str) -> str:

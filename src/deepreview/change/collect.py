@@ -6,7 +6,7 @@ from pathlib import Path
 
 from deepreview.base.change import Change, FileChange, Scope
 from deepreview.base.disk import CACHE_ENTRIES
-from deepreview.base.git import find_repository
+from deepreview.base.git import find_repository, project_root
 from deepreview.base.options import Options
 from deepreview.base.problems import Skipped, UsageError
 from deepreview.base.tree import Tree
@@ -33,7 +33,7 @@ class Project:
         if not self.folder.is_dir():
             raise UsageError(f"{options.folder} is not a folder.")
         self.repository = find_repository(self.folder)
-        self.root = self.repository.root if self.repository else self.folder
+        self.root = project_root(self.folder, self.repository)
         self._named = named_paths(options.paths, self.folder, self.root)
         if self.repository:
             self._query = WorkTreeQuery(self.repository, self.folder)
@@ -121,7 +121,7 @@ class Project:
             files, unnamed = self._only_named(files, tree)
             skipped = [entry for entry in skipped if self._is_named(entry.path)]
         kept_back = {file.path: reason for file in files if (reason := withheld(file.path))}
-        repository, commit = self.repository, start.revision.commit
+        repository = self.repository
         return Change(
             root=self.root,
             repository=repository,
@@ -130,7 +130,6 @@ class Project:
             withheld=tuple(file for file in files if file.path in kept_back),
             unnamed=tuple(file for file in unnamed if not withheld(file.path)),
             tree=tree,
-            load_base_tree=lambda: Tree.at_commit(repository, commit) if repository and commit else Tree(self.root, {}),
             named=bool(self._named),
             branch=self._work_tree.branch if repository else None,
             head=self._work_tree.head if repository else None,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from deepreview.base.change import FileChange
+from deepreview.base.text import squeeze
 
 MAX_FILES = 2
 MAX_EDITS = 4
@@ -63,4 +64,4 @@ def changed_lines(files: Sequence[FileChange]) -> Iterator[str]:
 
 
 def _code(lines: Sequence[str]) -> str:
-    return "".join("".join(line.split()) for line in lines if not re.match(_COMMENT, line))
+    return "".join(squeeze(line) for line in lines if not re.match(_COMMENT, line))

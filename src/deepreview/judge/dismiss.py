@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from deepreview.base.answers import Claim, worst
 from deepreview.base.dismissal import Dismissal
 from deepreview.base.results import Finding
+from deepreview.base.text import squeeze
 from deepreview.judge.findings import EXCERPT_WIDTH, code_digest
-from deepreview.judge.ground import Grounds, Span, squeeze
+from deepreview.judge.ground import Grounds, Span
 from deepreview.judge.merge import same_defect
 
 _CONTEXT_LINES = 2

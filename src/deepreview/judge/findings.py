@@ -12,7 +12,8 @@ from deepreview.base.answers import SEVERITIES, Claim, Severity, worst
 from deepreview.base.encoding import digest
 from deepreview.base.outcome import Outcome, Voice
 from deepreview.base.results import CitedCode, Confidence, Excerpt, Finding, Report
-from deepreview.judge.ground import Grounds, squeeze
+from deepreview.base.text import squeeze
+from deepreview.judge.ground import Grounds
 from deepreview.judge.merge import group_claims
 
 EXCERPT_WIDTH = 400

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from deepreview.base.answers import Claim
 from deepreview.base.change import FileChange
+from deepreview.base.text import squeeze
 
 # First and last line, counting from 1.
 Span = tuple[int, int]
@@ -19,10 +20,6 @@ _MAX_ELIDED_LINES = 200
 _REMOVED_HANDICAP = 30
 _LINE_NUMBER = re.compile(r"^\s*(?:L?\d*\s*[|│→]|L?\d+(?::|\t| +|$))")
 _ELISION = re.compile(r"\s*(?:(?:#|//)\s*)?(?:\.\.\.|…)\s*")
-
-
-def squeeze(text: str) -> str:
-    return "".join(text.split())
 
 
 class _Code:

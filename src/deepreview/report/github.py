@@ -1,7 +1,7 @@
 """GitHub Actions: workflow commands, which become annotations, and the job summary."""
 
 from deepreview.base.results import Result
-from deepreview.base.text import printable, without_log_commands
+from deepreview.base.text import path_and_line, printable, without_log_commands
 from deepreview.report import markdown, text
 from deepreview.report.notices import Notice, notices
 
@@ -34,7 +34,7 @@ def _command(notice: Notice) -> str:
     properties = {"file": notice.path, "line": first, "endLine": last, "title": f"{notice.rule}: {notice.title}"[:255]}
     listed = ",".join(f"{name}={_escaped(value, _IN_PROPERTY)}" for name, value in properties.items() if value)
     # The log shows the message alone, so that names the place too.
-    place = ":".join(str(part) for part in (notice.path, first) if part)
+    place = path_and_line(notice.path, first)
     message = f"{place}: {notice.text}" if place else notice.text
     return f"::{_COMMANDS[notice.severity]} {listed}::{_escaped(message, _IN_MESSAGE)}\n"
 

@@ -14,7 +14,7 @@ from deepreview.base.answers import Severity
 from deepreview.base.encoding import digest
 from deepreview.base.problems import has_error
 from deepreview.base.results import Finding, Result
-from deepreview.base.text import one_line, printable
+from deepreview.base.text import one_line, printable, squeeze
 from deepreview.report import phrases
 
 _MAX_TITLE, _MAX_BODY = 250, 3000
@@ -107,7 +107,7 @@ def _finding(finding: Finding) -> Notice:
     facts = " · ".join([f"id {finding.id}", *["blocking"] * finding.blocking, *phrases.provenance(finding)])
     parts = (finding.detail, unplaced, finding.fix and f"Fix: {finding.fix}", finding.remark, facts)
     # The code, and not the title, since a reviewer may word one defect anew.
-    identity = "".join(finding.quote.split()) if finding.quote else finding.id
+    identity = squeeze(finding.quote) if finding.quote else finding.id
     return Notice(
         rule=finding.rule,
         severity=finding.severity,

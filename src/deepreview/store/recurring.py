@@ -5,13 +5,12 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from deepreview.base.answers import CATEGORIES, SEVERITIES, Claim
+from deepreview.base.answers import CATEGORIES, Claim, worst
 from deepreview.base.disk import HOME_FOLDER, generated_file, write_atomically
 from deepreview.base.encoding import to_json
 from deepreview.base.results import Finding
-from deepreview.base.text import one_line
+from deepreview.base.text import one_line, squeeze
 from deepreview.base.tree import Tree
-from deepreview.judge.ground import squeeze
 from deepreview.judge.merge import same_defect
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.yaml_file import PolicyError
@@ -72,7 +71,7 @@ def _entry(category: str, defects: list[Sightings]) -> dict[str, object]:
     every = [sighting for sightings in defects for sighting in sightings]
     return {
         "category": category,
-        "severity": min((finding.severity for finding, _ in every), key=SEVERITIES.index),
+        "severity": worst(*(finding.severity for finding, _ in every)),
         "occurrences": len(defects),
         "example_files": list(dict.fromkeys(finding.place for finding in latest if finding.path))[:_EXAMPLES],
         "description": "; ".join(list(dict.fromkeys(one_line(finding.title, 120) for finding in latest))[:3]),

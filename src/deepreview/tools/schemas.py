@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from deepreview.base.git import Repository, find_repository
+from deepreview.base.git import Repository, find_repository, project_root
 from deepreview.base.tree import OutsideProjectError, Tree
 from deepreview.policy.schemas import ANONYMOUS_PREFIX, SCHEMAS_FOLDER, load_schemas
 
 
 def get_named_schemas(folder: Path) -> list[dict[str, object]]:
     repository = find_repository(folder)
-    loaded = load_schemas(schema_tree(repository.root if repository else folder.resolve(), repository), None)
+    loaded = load_schemas(schema_tree(project_root(folder, repository), repository), None)
     listed: list[dict[str, object]] = [
         {"name": schema.name, "summary": schema.summary, "matchers": schema.matchers} for schema in loaded.schemas
     ]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from deepreview.base.git import find_repository
+from deepreview.base.git import find_repository, project_root
 from deepreview.base.problems import UsageError
 from deepreview.policy.jobs import Job, Jobs, JobWorkflow
 from deepreview.workflows import stack
@@ -14,8 +14,7 @@ _SESSION = "default"
 
 
 def get_workflows(folder: Path, session_id: str = _SESSION, agent_id: str = "") -> dict[str, object]:
-    repository = find_repository(folder)
-    jobs = Jobs(repository.root if repository else folder.resolve())
+    jobs = Jobs(project_root(folder, find_repository(folder)))
     listed = (
         {"name": job.name, "summary": job.file.summary, "workflows": workflows}
         for job in jobs.loaded

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.git import find_repository
+from deepreview.base.git import find_repository, project_root
 from deepreview.base.problems import UsageError
 from deepreview.base.text import code_span, printable
 from deepreview.change.named import from_root
@@ -24,7 +24,7 @@ class Notice(Struct, frozen=True):
 
 def check_written_file(folder: Path, path: str) -> Notice:
     repository = find_repository(folder)
-    root = repository.root if repository else folder.resolve()
+    root = project_root(folder, repository)
     files = _names_in_project(path, folder, root)
     if not files:
         return Notice()

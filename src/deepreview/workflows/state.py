@@ -13,7 +13,7 @@ from msgspec import Struct, field
 
 from deepreview.base.disk import write_atomically
 from deepreview.base.encoding import digest, to_json
-from deepreview.base.git import find_repository
+from deepreview.base.git import find_repository, project_root
 from deepreview.base.problems import UsageError
 
 VERSION = 1
@@ -73,7 +73,7 @@ class DamagedStateError(UsageError):
 class Conversation:
     def __init__(self, folder: Path, session_id: str, agent_id: str) -> None:
         repository = find_repository(folder)
-        self.root = repository.root if repository else folder.resolve()
+        self.root = project_root(folder, repository)
         self.session_id = session_id
         home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
         self.path = Path(home, "deepreview/workflows", f"{digest(str(self.root), session_id, agent_id)}.json")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from deepreview.base.text import squeeze
 from deepreview.base.tree import Tree
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ def line_of(node: "SgNode") -> int:
 def field_text(node: "SgNode", name: str) -> str:
     """A child's text, without white space."""
     child = node.field(name)
-    return "".join(child.text().split()) if child else ""
+    return squeeze(child.text()) if child else ""
 
 
 def folders_above(path: str) -> Iterator[str]:

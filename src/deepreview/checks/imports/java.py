@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from deepreview.base.text import squeeze
 from deepreview.checks.imports import facts
 from deepreview.checks.imports.facts import Facts, Import, line_of
 
@@ -36,7 +37,7 @@ def read(path: str, text: str) -> Facts:
 
 def _name(declaration: "SgNode") -> str:
     names = [child for child in declaration.children() if child.kind() in ("scoped_identifier", "identifier")]
-    return "".join(names[0].text().split()) if names else ""
+    return squeeze(names[0].text()) if names else ""
 
 
 class Resolver(facts.Resolver):

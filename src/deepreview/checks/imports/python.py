@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from posixpath import join
 from typing import TYPE_CHECKING
 
+from deepreview.base.text import squeeze
 from deepreview.base.tree import Tree
 from deepreview.checks.imports import facts
 from deepreview.checks.imports.facts import Facts, Import, field_text, folders_above, line_of
@@ -29,7 +30,7 @@ def read(path: str, text: str) -> Facts:
 
 def _imports(statement: "SgNode", type_only: bool) -> Iterator[Import]:
     line = line_of(statement)
-    names = [field_text(name, "name") or "".join(name.text().split()) for name in statement.field_children("name")]
+    names = [field_text(name, "name") or squeeze(name.text()) for name in statement.field_children("name")]
     if module := field_text(statement, "module_name"):
         yield Import(module, line, type_only, tuple(names))
     else:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from deepreview.base.text import squeeze
 from deepreview.checks.imports import facts
 from deepreview.checks.imports.facts import Facts, Import, field_text, folders_above, joined, line_of
 
@@ -56,7 +57,7 @@ def _paths(tree: "SgNode") -> Iterator[str]:
         elif members := node.field("list"):
             ahead.append((f"{prefix}{field_text(node, 'path')}::", members))
         else:
-            written = field_text(node, "path") if node.kind() == "use_as_clause" else "".join(node.text().split())
+            written = field_text(node, "path") if node.kind() == "use_as_clause" else squeeze(node.text())
             yield (prefix + written).partition("<")[0].replace("r#", "").strip(":")
 
 
