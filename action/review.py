@@ -11,8 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from deepreview.base.results import Result
-from deepreview.cli.printing import print_result
+from deepreview.commands.printing import print_result
+from deepreview.model.results import Result
 from deepreview.report import markdown, sarif
 
 WORK = Path(os.environ["RUNNER_TEMP"], "deepreview")

@@ -13,11 +13,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from deepreview.base.options import Options
 from deepreview.change import collect
 from deepreview.checks.cycles import tangles
 from deepreview.checks.imports.graph import Imports
 from deepreview.checks.project import Project
+from deepreview.model.options import Options
 
 GRIMP = """
 import grimp, json, sys

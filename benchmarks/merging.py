@@ -13,8 +13,8 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from deepreview.base.answers import Claim
-from deepreview.judge.merge import MERGE_LIKENESS, group_claims, same_defect
+from deepreview.findings.merge import MERGE_LIKENESS, group_claims, same_defect
+from deepreview.model.answers import Claim
 
 BARS = sorted({0.16, 0.19, MERGE_LIKENESS, 0.25, 0.28})
 SAMPLED_PANELS = 40

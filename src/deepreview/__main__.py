@@ -12,7 +12,7 @@ def start() -> int:
             from deepreview.change.status import start_status_early
 
             start_status_early()
-        from deepreview.cli.main import run
+        from deepreview.commands.main import run
 
         return run()
     except KeyboardInterrupt:

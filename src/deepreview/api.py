@@ -1,11 +1,11 @@
 """The public Python API. What is named in `__all__` keeps working in later releases; no other module promises that."""
 
-from deepreview.base.options import Options
-from deepreview.base.problems import UsageError
-from deepreview.base.results import Finding, Plan, Result
 from deepreview.check import run_check
+from deepreview.model.options import Options
+from deepreview.model.results import Finding, Plan, Result
+from deepreview.plan import run_plan
+from deepreview.problems import UsageError
 from deepreview.review import run_review
-from deepreview.stages.planning import run_plan
 
 __all__ = ["Finding", "Options", "Plan", "Result", "UsageError", "check", "plan", "review"]
 

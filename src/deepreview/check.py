@@ -2,22 +2,22 @@
 
 from msgspec.structs import replace
 
-from deepreview.base.options import Options
-from deepreview.base.results import Result
-from deepreview.stages.checking import available_checks, check
-from deepreview.stages.concluding import conclude
-from deepreview.stages.judging import judge_checks
-from deepreview.stages.recording import record_check
-from deepreview.stages.selection import select_checks
-from deepreview.stages.session import open_session
+from deepreview.checks.selected import available_checks, check
+from deepreview.model.options import Options
+from deepreview.model.results import Result
+from deepreview.result.conclude import conclude
+from deepreview.result.judging import judge_checks
+from deepreview.result.record import record_check
+from deepreview.tasks.selection import select_checks
+from deepreview.workspace import open_workspace
 
 
 def run_check(options: Options, *, whole_project: bool = False) -> Result:
     """With `options.entropy` it is the entropy scan."""
     whole_project = (whole_project or options.entropy) and not options.paths
-    session = open_session(options, needs_change=not whole_project)
-    checked = check(session, select_checks(session, available_checks(session)), whole_project=whole_project)
-    heard = judge_checks(session, checked.findings)
-    had_files = whole_project or bool(session.change.files)
-    result = conclude(session, checked, heard, checks_suffice=had_files)
-    return record_check(session, replace(result, whole_project=whole_project))
+    workspace = open_workspace(options, needs_change=not whole_project)
+    checked = check(workspace, select_checks(workspace, available_checks(workspace)), whole_project=whole_project)
+    heard = judge_checks(workspace, checked.findings)
+    had_files = whole_project or bool(workspace.change.files)
+    result = conclude(workspace, checked, heard, checks_suffice=had_files)
+    return record_check(workspace, replace(result, whole_project=whole_project))

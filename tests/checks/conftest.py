@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from deepreview.base.options import Options
 from deepreview.change.collect import Project
 from deepreview.change.left_out import LeftOut
 from deepreview.checks.run import check_names, run_checks
+from deepreview.model.options import Options
 from deepreview.policy.architecture import load_architecture
 from deepreview.policy.fitness import load_fitness
 

@@ -1,7 +1,7 @@
 import json
 
-from deepreview.base.results import Finding
 from deepreview.checks.entropy_log import append_scan
+from deepreview.model.results import Finding
 
 LOG = ".deep-review/entropy-log.jsonl"
 

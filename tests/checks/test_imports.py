@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from deepreview.base.blob import Blob
-from deepreview.base.change import Change, FileChange, Scope
-from deepreview.base.tree import Tree
 from deepreview.checks.imports import reading
 from deepreview.checks.imports.graph import Imports
 from deepreview.checks.project import Project
+from deepreview.model.change import Change, FileChange, Scope
+from deepreview.system.blob import Blob
+from deepreview.system.tree import Tree
 
 
 def graph_of(tmp_path, files):

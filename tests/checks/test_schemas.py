@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from deepreview.base.git import find_repository
-from deepreview.base.tree import Tree
 from deepreview.checks import schemas as schema_checks
 from deepreview.checks.schemas import check_files, schema_check_names
 from deepreview.policy.schemas import load_schemas
+from deepreview.system.git import find_repository
+from deepreview.system.tree import Tree
 from support.sandbox import DEEPREVIEW
 from support.schemas import named, tree_of
 from support.workflows import wait_for

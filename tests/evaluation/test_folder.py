@@ -1,8 +1,8 @@
 import pytest
 
-from deepreview.base.problems import UsageError
 from deepreview.evaluation.cases import Fault
 from deepreview.evaluation.folder import read_cases
+from deepreview.problems import UsageError
 from support.sandbox import AVERAGE
 
 BUG = "version: 1\nkind: bug\nfaults:\n  - path: stats.py\n    line: 3\n"

@@ -1,11 +1,11 @@
 import pytest
 
-from deepreview.base.git import find_repository
-from deepreview.base.problems import UsageError
 from deepreview.change.left_out import LeftOut
 from deepreview.evaluation import fixes
 from deepreview.evaluation.cases import Fault
 from deepreview.evaluation.history import chosen_cases, mine_cases
+from deepreview.problems import UsageError
+from deepreview.system.git import find_repository
 from support.sandbox import AVERAGE
 
 GUARDED = AVERAGE.replace("    total", "    if not scores:\n        return 0\n    total", 1)

@@ -2,13 +2,13 @@ import os
 
 import pytest
 
-from deepreview.base.blob import Blob, link_blob
-from deepreview.base.change import FileChange
-from deepreview.base.git import find_repository
-from deepreview.base.problems import UsageError
-from deepreview.base.tree import Tree
 from deepreview.evaluation.cases import Case
 from deepreview.evaluation.scratch import ScratchSpace
+from deepreview.model.change import FileChange
+from deepreview.problems import UsageError
+from deepreview.system.blob import Blob, link_blob
+from deepreview.system.git import find_repository
+from deepreview.system.tree import Tree
 
 TEXT = Blob("text", "digest", 2, b"x\n")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from deepreview.base.tree import Tree
 from deepreview.policy.architecture import ARCHITECTURE_PATH, Architecture, load_architecture
+from deepreview.system.tree import Tree
 
 
 @pytest.fixture

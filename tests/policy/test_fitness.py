@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from deepreview.base.tree import Tree
 from deepreview.policy.fitness import FITNESS_PATH, load_fitness
+from deepreview.system.tree import Tree
 
 GOOD = {"id": "good", "type": "forbidden-pattern", "severity": "required", "pattern": "//😀,]", "include": "src/**"}
 CLEAN = json.dumps({"version": 1, "rules": [GOOD]}, indent="\t")

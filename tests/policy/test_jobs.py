@@ -1,7 +1,7 @@
 import pytest
 
-from deepreview.base.problems import UsageError
 from deepreview.policy.jobs import ADDED_FOLDERS, Jobs
+from deepreview.problems import UsageError
 from support.workflows import CLEAR, job, step
 
 

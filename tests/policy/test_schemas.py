@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepreview.base.globs import Globs
 from deepreview.policy.schemas import ADDED_FOLDERS, load_schemas
+from deepreview.text.globs import Globs
 from support.schemas import named, tree_of
 
 REQUIREMENT = "requirements: {a: It MUST hold.}\n"

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepreview.base.change import Scope
-from deepreview.base.problems import Problem
-from deepreview.base.results import Finding, Result
+from deepreview.model.change import Scope
+from deepreview.model.results import Finding, Result
+from deepreview.problems import Problem
 from deepreview.report import github, gitlab, sarif
 from support.sandbox import AVERAGE, claim, rule_yaml
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from deepreview.base.change import Scope
-from deepreview.base.results import ContractResult, CriterionResult, Finding, Result
+from deepreview.model.change import Scope
+from deepreview.model.results import ContractResult, CriterionResult, Finding, Result
 from deepreview.report import markdown, text
 from support.sandbox import AVERAGE, DEEPREVIEW, claim
 

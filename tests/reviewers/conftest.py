@@ -3,9 +3,9 @@ from unittest import mock
 
 import pytest
 
-from deepreview.base.tree import Tree
 from deepreview.reviewers.protocol import Request, ReviewerError
 from deepreview.reviewers.registry import PROGRAMS, make_reviewer
+from deepreview.system.tree import Tree
 from support.model_stub import ModelStub
 from support.programs import add_programs, connect
 from support.sandbox import AVERAGE

@@ -1,6 +1,6 @@
 import pytest
 
-from deepreview.base.problems import UsageError
+from deepreview.problems import UsageError
 from deepreview.reviewers.registry import make_reviewer
 
 

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from deepreview.base.answers import Answer
+from deepreview.model.answers import Answer
 from deepreview.store.records import read_record
 from support.sandbox import AVERAGE, rule_yaml
 

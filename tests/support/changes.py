@@ -3,10 +3,10 @@
 from io import BytesIO
 from pathlib import Path
 
-from deepreview.base.blob import read_blob
-from deepreview.base.change import Change, FileChange, Scope
-from deepreview.base.rules import Rule
-from deepreview.base.tree import Tree
+from deepreview.model.change import Change, FileChange, Scope
+from deepreview.model.rules import Rule
+from deepreview.system.blob import read_blob
+from deepreview.system.tree import Tree
 
 RULE = Rule(name="style", description="Style", instructions="Look closely.", source=".deepreview", include=("**",))
 

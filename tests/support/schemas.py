@@ -2,7 +2,7 @@
 
 import os
 
-from deepreview.base.tree import Tree
+from deepreview.system.tree import Tree
 
 
 def named(name):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from deepreview.base.problems import UsageError
+from deepreview.problems import UsageError
 from deepreview.workflows import state
 from deepreview.workflows.state import Conversation
 from support.sandbox import DEEPREVIEW

@@ -4,9 +4,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from deepreview.base.git import Repository
-from deepreview.base.problems import Level, Problem, UsageError
 from deepreview.change.work_tree import WorkTree
+from deepreview.problems import Level, Problem, UsageError
+from deepreview.system.git import Repository
 
 _USUAL_BASES = (
     *("origin/HEAD", "origin/main", "origin/master", "main", "master"),

@@ -4,17 +4,17 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from deepreview.base.change import Change, FileChange, Scope
-from deepreview.base.disk import CACHE_ENTRIES
-from deepreview.base.git import find_repository, project_root
-from deepreview.base.options import Options
-from deepreview.base.problems import Skipped, UsageError
-from deepreview.base.tree import Tree
 from deepreview.change.base_branch import BaseBranches, Revision, Start, start_of_branch, start_of_commits
 from deepreview.change.compare import compare, load_within_limit, staged_against
 from deepreview.change.left_out import withheld
 from deepreview.change.named import files_of, named_paths, tree_outside_git
 from deepreview.change.work_tree import WorkTree, WorkTreeQuery
+from deepreview.model.change import Change, FileChange, Scope
+from deepreview.model.options import Options
+from deepreview.problems import Skipped, UsageError
+from deepreview.system.disk import CACHE_ENTRIES
+from deepreview.system.git import find_repository, project_root
+from deepreview.system.tree import Tree
 
 
 class PathsNeededError(UsageError):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from deepreview.base.blob import Blob
-from deepreview.base.change import FileChange
-from deepreview.base.git import Repository
-from deepreview.base.problems import Skipped, UsageError
-from deepreview.base.tree import Tree
 from deepreview.change.renames import settle_renames
 from deepreview.change.work_tree import SUBMODULE_MODE, WorkTree
+from deepreview.model.change import FileChange
+from deepreview.problems import Skipped, UsageError
+from deepreview.system.blob import Blob
+from deepreview.system.git import Repository
+from deepreview.system.tree import Tree
 
 MAX_CHANGE_BYTES = 300_000_000
 _FILES_AT_ONCE = 50

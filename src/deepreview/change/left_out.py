@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from deepreview.base.change import FileChange
-from deepreview.base.globs import Globs
+from deepreview.model.change import FileChange
+from deepreview.text.globs import Globs
 
 SECRET = "holds secrets, so its content goes into no prompt"
 

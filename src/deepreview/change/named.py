@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from deepreview.base.problems import UsageError
-from deepreview.base.tree import Tree
+from deepreview.problems import UsageError
+from deepreview.system.tree import Tree
 
 MAX_FILES_OUTSIDE_GIT = 20_000
 _NOT_WALKED = {".git", ".hg", ".svn", ".venv", "__pycache__", "node_modules"}

@@ -1,8 +1,8 @@
 """Which files of a change count as renamed."""
 
-from deepreview.base.change import FileChange
-from deepreview.base.secrets import is_secret
 from deepreview.change.left_out import withheld
+from deepreview.model.change import FileChange
+from deepreview.text.secrets import is_secret
 
 # Past this many pairs of a deleted and a new file, only equal bytes make a rename.
 _MAX_COMPARED_PAIRS = 10_000

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from deepreview.base.git import GitCall, GitError
+from deepreview.system.git import GitCall, GitError
 
 _FORMAT = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind")
 _EXTENT = ("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")

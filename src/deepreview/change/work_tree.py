@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.change import State
-from deepreview.base.git import GitCall, Repository
-from deepreview.base.tree import Tree
 from deepreview.change.left_out import withheld
 from deepreview.change.status import take_status
+from deepreview.model.change import State
+from deepreview.system.git import GitCall, Repository
+from deepreview.system.tree import Tree
 
 SUBMODULE_MODE = "160000"
 # What we write ourselves, should it be there from before our `.gitignore` files were.

@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from deepreview.base.globs import Globs
-from deepreview.base.text import code_span
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.rule import Check
+from deepreview.text.globs import Globs
+from deepreview.text.strings import code_span
 
 _TEST_WORDS = ("test", "tests", "spec")
 

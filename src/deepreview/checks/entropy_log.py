@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from deepreview.base.disk import generated_file
-from deepreview.base.encoding import to_json
-from deepreview.base.results import Finding
+from deepreview.model.results import Finding
+from deepreview.system.disk import generated_file
+from deepreview.text.encoding import to_json
 
 _TOP_FILES = 10
 

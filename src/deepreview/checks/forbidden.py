@@ -4,13 +4,13 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from deepreview.base.blob import Blob
-from deepreview.base.text import code_span, one_line
-from deepreview.checks.languages import language_of
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import beyond, why_unread
 from deepreview.checks.rule import Check
+from deepreview.code.languages import language_of
 from deepreview.policy.fitness import FITNESS_PATH
+from deepreview.system.blob import Blob
+from deepreview.text.strings import code_span, one_line
 
 SECONDS_PER_FILE = 2
 _MAX_TIME_OUTS = 3

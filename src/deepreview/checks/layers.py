@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from deepreview.base.problems import Problem
-from deepreview.base.results import Finding
 from deepreview.checks.imports.graph import Edge, Graph, Imports, unread_languages
-from deepreview.checks.languages import TEST_FOLDERS, language_of
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import beyond
 from deepreview.checks.rule import Check
+from deepreview.code.languages import TEST_FOLDERS, language_of
+from deepreview.model.results import Finding
+from deepreview.problems import Problem
 
 LayerOf = Callable[[str], str | None]
 

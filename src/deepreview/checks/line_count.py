@@ -1,10 +1,10 @@
 """Files that are too long. One that was too long before is reported only if the change makes it longer."""
 
-from deepreview.base.blob import Blob
-from deepreview.checks.languages import language_of
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import why_unread
 from deepreview.checks.rule import Check
+from deepreview.code.languages import language_of
+from deepreview.system.blob import Blob
 
 
 def check_line_count(check: Check) -> CheckOutcome:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from deepreview.base.problems import Skipped
-from deepreview.base.results import Finding
 from deepreview.checks.lexicon import lexicon_of
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import Project
 from deepreview.checks.written import by_language, written_files
+from deepreview.model.results import Finding
 from deepreview.policy.architecture import Convention
+from deepreview.problems import Skipped
 
 RULE = "entropy:naming"
 

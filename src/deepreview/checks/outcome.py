@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from deepreview.base.problems import Problem, Skipped
-from deepreview.base.results import Finding
+from deepreview.model.results import Finding
+from deepreview.problems import Problem, Skipped
 
 
 class CheckOutcome(Struct, frozen=True):

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from deepreview.base.disk import write_atomically
+from deepreview.system.disk import write_atomically
 
 T = TypeVar("T")
 

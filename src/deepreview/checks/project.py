@@ -7,11 +7,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from deepreview.base.blob import MAX_FILE_BYTES, Blob
-from deepreview.base.change import Change, FileChange, lines_of
-from deepreview.base.secrets import is_secret
-from deepreview.base.tree import Tree
 from deepreview.checks.parse_cache import ParseCache
+from deepreview.model.change import Change, FileChange, lines_of
+from deepreview.system.blob import MAX_FILE_BYTES, Blob
+from deepreview.system.tree import Tree
+from deepreview.text.secrets import is_secret
 
 T = TypeVar("T")
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from deepreview.base.answers import Severity
-from deepreview.base.globs import Globs
-from deepreview.base.problems import Problem, Skipped
-from deepreview.base.results import Finding
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import Project
+from deepreview.model.answers import Severity
+from deepreview.model.results import Finding
 from deepreview.policy.fitness import FitnessRule
+from deepreview.problems import Problem, Skipped
+from deepreview.text.globs import Globs
 
 _MAX_PROBLEMS = 20
 

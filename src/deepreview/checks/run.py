@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from deepreview.base.answers import Severity
-from deepreview.base.change import Change
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import Project
 from deepreview.checks.rule import Check
+from deepreview.model.answers import Severity
+from deepreview.model.change import Change
 from deepreview.policy.architecture import Architecture
 from deepreview.policy.fitness import Fitness, FitnessRule
 

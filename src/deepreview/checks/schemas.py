@@ -6,20 +6,20 @@ from itertools import chain, islice
 from pathlib import Path
 from threading import Event
 
-from deepreview.base.blob import Blob
-from deepreview.base.change import Change
-from deepreview.base.parallel import in_parallel
-from deepreview.base.problems import Problem, Skipped
-from deepreview.base.process import Finished, run_process
-from deepreview.base.results import Finding
-from deepreview.base.secrets import is_secret, without_credentials, without_keys
-from deepreview.base.text import one_line, printable
-from deepreview.base.tree import Tree
 from deepreview.checks.outcome import CheckOutcome
+from deepreview.model.change import Change
+from deepreview.model.results import Finding
 from deepreview.policy.schemas import Schemas
 from deepreview.policy.schemas_file import Schema
 from deepreview.policy.schemas_json import JsonSchema, read_documents
 from deepreview.policy.yaml_file import PolicyError
+from deepreview.problems import Problem, Skipped
+from deepreview.system.blob import Blob
+from deepreview.system.parallel import in_parallel
+from deepreview.system.process import Finished, run_process
+from deepreview.system.tree import Tree
+from deepreview.text.secrets import is_secret, without_credentials, without_keys
+from deepreview.text.strings import one_line, printable
 
 COMMAND_SECONDS = 30
 _FILES_AT_ONCE = 4
@@ -86,7 +86,7 @@ def check_json_schema(rule: str, schema: JsonSchema, path: str, blob: Blob) -> I
     try:
         validator = schema.validator
     except PolicyError as error:
-        yield schema.shelf.problem(error)
+        yield schema.home.problem(error)
         return
     if blob.kind == "unreadable" or len(blob.data) < blob.size:
         yield Problem("error", f"{rule} was not checked: the file is unreadable or too large.", path)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from deepreview.base.blob import Blob
-from deepreview.base.problems import Skipped
-from deepreview.checks.languages import language_of, says_generated
 from deepreview.checks.project import MAX_PARSED_BYTES, Project, why_unread
+from deepreview.code.languages import language_of, says_generated
+from deepreview.problems import Skipped
+from deepreview.system.blob import Blob
 
 
 def by_language(project: Project, paths: Iterable[str]) -> dict[str, list[str]]:

@@ -5,10 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from deepreview.base.change import FileChange
-from deepreview.base.diff import Edit
-from deepreview.base.encoding import digest
-from deepreview.base.tree import Tree
+from deepreview.model.change import FileChange
+from deepreview.system.tree import Tree
+from deepreview.text.diff import Edit
+from deepreview.text.encoding import digest
 
 Kind = Literal["bug", "control"]
 

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.options import Options
-from deepreview.base.outcome import Voice
-from deepreview.base.problems import UsageError
+from deepreview.model.options import Options
+from deepreview.model.outcome import ReviewerId
 from deepreview.panel.choose import choose_panel
 from deepreview.policy.config import ConfigFile
+from deepreview.problems import UsageError
 
 
 class Entrant(Struct, frozen=True):
     """`voice` is what the user calls it, `spec` what runs, and `key` what its costs are kept under."""
 
-    voice: Voice
+    voice: ReviewerId
     spec: str
     key: str
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from deepreview.base.change import FileChange
-from deepreview.base.text import squeeze
+from deepreview.model.change import FileChange
+from deepreview.text.strings import squeeze
 
 MAX_FILES = 2
 MAX_EDITS = 4

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from deepreview.base.change import FileChange
-from deepreview.base.problems import UsageError, suggestion
-from deepreview.base.tree import Tree
 from deepreview.evaluation.cases import Case, Fault
+from deepreview.model.change import FileChange
 from deepreview.policy.shapes import decode
 from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value, parse_yaml
+from deepreview.problems import UsageError, suggestion
+from deepreview.system.tree import Tree
 
 CASE_FILE = "case.yaml"
 

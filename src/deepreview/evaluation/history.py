@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from deepreview.base.change import FileChange
-from deepreview.base.git import Repository
-from deepreview.base.problems import UsageError
-from deepreview.base.text import one_line
-from deepreview.base.tree import Tree
 from deepreview.change.left_out import LeftOut
 from deepreview.evaluation import fixes
 from deepreview.evaluation.cases import Case, Fault
+from deepreview.model.change import FileChange
+from deepreview.problems import UsageError
+from deepreview.system.git import Repository
+from deepreview.system.tree import Tree
+from deepreview.text.strings import one_line
 
 MAX_COMMITS = 20_000
 _REGULAR_FILE = ("100644", "100755")

@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from deepreview.base.answers import Severity, Stance, Usage
-from deepreview.base.results import Estimate
 from deepreview.evaluation.cases import Fault, Kind
 from deepreview.evaluation.intervals import Amount, Rate
+from deepreview.model.answers import Severity, Stance, Usage
+from deepreview.model.results import Estimate
 
 Outcome = Literal["caught", "missed", "false_alarm", "clean", "unfinished"]
 

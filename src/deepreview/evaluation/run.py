@@ -6,12 +6,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.options import Options
-from deepreview.base.parallel import in_parallel
-from deepreview.base.plain_git import forget_own_repository
-from deepreview.base.problems import UsageError
-from deepreview.base.results import Estimate
-from deepreview.base.text import count
 from deepreview.change.collect import Project
 from deepreview.change.left_out import LeftOut
 from deepreview.evaluation.cases import Case
@@ -22,10 +16,16 @@ from deepreview.evaluation.results import Attempt, CaseResult, Evaluation
 from deepreview.evaluation.scoring import blocking_only, score
 from deepreview.evaluation.scratch import ScratchSpace
 from deepreview.evaluation.trial import Trials
-from deepreview.judge.verdict import EXIT_CODES
+from deepreview.findings.verdict import EXIT_CODES
+from deepreview.model.options import Options
+from deepreview.model.results import Estimate
 from deepreview.panel.budget import Budget
-from deepreview.stages.session import read_config
+from deepreview.problems import UsageError
 from deepreview.store.cache import cache_folder
+from deepreview.system.parallel import in_parallel
+from deepreview.system.plain_git import forget_own_repository
+from deepreview.text.strings import count
+from deepreview.workspace import read_config
 
 DEFAULT_FIXES = 10
 

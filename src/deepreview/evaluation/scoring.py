@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from deepreview.base.answers import Stance, Usage
-from deepreview.base.results import Finding
-from deepreview.base.rules import GENERAL
 from deepreview.evaluation.cases import Case, Fault
 from deepreview.evaluation.intervals import amount, rate
 from deepreview.evaluation.results import Alarm, Attempt, Outcome, Score
+from deepreview.model.answers import Stance, Usage
+from deepreview.model.results import Finding
+from deepreview.model.rules import GENERAL
 
 # A reviewer may quote the condition just above a faulty line, or its use just below.
 SLACK_LINES = 2

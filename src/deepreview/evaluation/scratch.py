@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from deepreview.base.blob import Blob
-from deepreview.base.disk import HOME_FOLDER
-from deepreview.base.plain_git import plain_git
-from deepreview.base.problems import UsageError
-from deepreview.base.text import one_line
 from deepreview.evaluation.cases import Case
+from deepreview.problems import UsageError
+from deepreview.system.blob import Blob
+from deepreview.system.disk import HOME_FOLDER
+from deepreview.system.plain_git import plain_git
+from deepreview.text.strings import one_line
 
 BASE_BRANCH = "main"
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from deepreview.base.outcome import Voice
-from deepreview.base.text import count, one_line
 from deepreview.evaluation.intervals import Amount, Rate
 from deepreview.evaluation.results import CaseResult, Evaluation, Score
+from deepreview.model.outcome import ReviewerId
 from deepreview.report.phrases import cost_phrase, some_of
 from deepreview.report.text import Line, line
+from deepreview.text.strings import count, one_line
 
 _NAME_WIDTH = 32
 _DESCRIPTION_WIDTH = 60
@@ -53,7 +53,7 @@ def _name(score: Score) -> str:
     name = one_line(score.name)
     if len(name) > _NAME_WIDTH:
         name = f"{name[:10]}…{name[11 - _NAME_WIDTH :]}"
-    return str(Voice(name, score.stance or "standard"))
+    return str(ReviewerId(name, score.stance or "standard"))
 
 
 def _cases(cases: Sequence[CaseResult], heading: str, cell: Callable[[CaseResult], str]) -> Iterator[Line]:

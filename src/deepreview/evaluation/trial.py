@@ -9,20 +9,20 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deepreview.base.answers import Usage
-from deepreview.base.encoding import digest
-from deepreview.base.options import Options
-from deepreview.base.results import Estimate, Result
-from deepreview.base.rules import GENERAL
 from deepreview.evaluation.cases import Case
 from deepreview.evaluation.entrants import Entrant
 from deepreview.evaluation.results import Attempt
 from deepreview.evaluation.scoring import judge_findings
 from deepreview.evaluation.scratch import BASE_BRANCH, ScratchSpace
+from deepreview.model.answers import Usage
+from deepreview.model.options import Options
+from deepreview.model.results import Estimate, Result
+from deepreview.model.rules import GENERAL
 from deepreview.panel.budget import Budget
-from deepreview.plan.wording import prompt_version
+from deepreview.prompts.templates import prompt_version
 from deepreview.review import run_review
 from deepreview.store.records import read_record, write_record
+from deepreview.text.encoding import digest
 
 # A reviewer that fails this often without finishing once is probably not logged in, or hangs.
 MAX_FAILURES = 4

@@ -6,19 +6,19 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from deepreview.base.answers import Answer, Usage
-from deepreview.base.secrets import without_credentials
-from deepreview.base.task import Task
-from deepreview.base.text import one_line
-from deepreview.base.tree import Tree
+from deepreview.model.answers import Answer, Usage
+from deepreview.model.task import Task
 from deepreview.panel.budget import Budget, RefusedError
-from deepreview.panel.choose import Seat
+from deepreview.panel.choose import PanelMember
 from deepreview.panel.progress import Progress
-from deepreview.plan.prompt import Prompt
-from deepreview.plan.split import MAX_PROMPT_LENGTH
-from deepreview.plan.wording import wording
+from deepreview.prompts.prompt import Prompt
+from deepreview.prompts.templates import wording
 from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.protocol import CHARACTERS_PER_TOKEN, Reply, Request, ReviewerError
+from deepreview.system.tree import Tree
+from deepreview.tasks.split import MAX_PROMPT_LENGTH
+from deepreview.text.secrets import without_credentials
+from deepreview.text.strings import one_line
 
 
 def estimated_tokens(text: str) -> int:
@@ -32,18 +32,18 @@ class Caller:
         self._lock = threading.Lock()
         # By identity, since a reviewer that cannot log in cannot do so in another stance either.
         self._unavailable: dict[str, str] = {}
-        self.usage: dict[Seat, Usage] = defaultdict(Usage)
-        self.seconds: dict[Seat, float] = defaultdict(float)
+        self.usage: dict[PanelMember, Usage] = defaultdict(Usage)
+        self.seconds: dict[PanelMember, float] = defaultdict(float)
         self.refused = False
 
-    def window(self, seat: Seat) -> int | None:
+    def window(self, seat: PanelMember) -> int | None:
         self._check_available(seat)
         try:
             return seat.reviewer.window() if seat.reviewer else None
         except ReviewerError as error:
             raise self._noted(seat, error) from None
 
-    def ask(self, seat: Seat, task: Task, prompt: Prompt, *, retry: bool = True) -> Answer:
+    def ask(self, seat: PanelMember, task: Task, prompt: Prompt, *, retry: bool = True) -> Answer:
         """Raises ReviewerError or RefusedError."""
         try:
             return parse_answer(self._call(seat, task, prompt).text)
@@ -55,7 +55,7 @@ class Caller:
             )
             return self.ask(seat, task, prompt._replace(text=prompt.text + reminder), retry=False)
 
-    def _call(self, seat: Seat, task: Task, prompt: Prompt) -> Reply:
+    def _call(self, seat: PanelMember, task: Task, prompt: Prompt) -> Reply:
         self._check_available(seat)
         if len(prompt.text) > MAX_PROMPT_LENGTH:
             raise ReviewerError("overflow", f"The prompt is over {MAX_PROMPT_LENGTH:,} characters.")
@@ -87,24 +87,24 @@ class Caller:
             self.refused = True
             raise
 
-    def _count(self, seat: Seat, usage: Usage, start: float, reserved: int, guess: int) -> None:
+    def _count(self, seat: PanelMember, usage: Usage, start: float, reserved: int, guess: int) -> None:
         self._budget.settle(reserved, usage.tokens or guess)
         with self._lock:
             self.usage[seat] += replace(usage, calls=1)
             self.seconds[seat] += time.monotonic() - start
 
-    def _check_available(self, seat: Seat) -> None:
+    def _check_available(self, seat: PanelMember) -> None:
         if seat.identity in self._unavailable:
             raise ReviewerError("unavailable", self._unavailable[seat.identity])
 
-    def _noted(self, seat: Seat, error: ReviewerError) -> ReviewerError:
+    def _noted(self, seat: PanelMember, error: ReviewerError) -> ReviewerError:
         message = one_line(without_credentials(str(error)), 600)
         if error.kind == "unavailable":
             self._unavailable[seat.identity] = message
         return ReviewerError(error.kind, message)
 
 
-def _ask(seat: Seat, request: Request) -> Reply:
+def _ask(seat: PanelMember, request: Request) -> Reply:
     assert seat.reviewer
     try:
         return seat.reviewer.ask(request)

@@ -2,16 +2,16 @@
 
 import re
 
-from deepreview.base.answers import Answer
-from deepreview.base.change import Change
-from deepreview.base.disk import HOST_PROMPTS, generated_folder, write_atomically
-from deepreview.base.problems import UsageError
-from deepreview.base.task import Task
-from deepreview.base.text import one_line
-from deepreview.plan.tasks import ID_PATTERN
+from deepreview.model.answers import Answer
+from deepreview.model.change import Change
+from deepreview.model.task import Task
+from deepreview.problems import UsageError
 from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.protocol import ReviewerError
 from deepreview.store.cache import Cache, Submission
+from deepreview.system.disk import HOST_PROMPTS, generated_folder, write_atomically
+from deepreview.tasks.matching import ID_PATTERN
+from deepreview.text.strings import one_line
 
 
 def ask_host(cache: Cache, change: Change, task: Task, prompt: str) -> str:

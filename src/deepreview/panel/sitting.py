@@ -7,26 +7,26 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from deepreview.base.answers import Claim, Usage
-from deepreview.base.outcome import Attempt, Outcome, Voice
-from deepreview.base.parallel import in_parallel
-from deepreview.base.results import Estimate, ReviewerResult
-from deepreview.base.task import Task
-from deepreview.judge.findings import Judged, merge_outcome
+from deepreview.findings.findings import Judged, merge_outcome
+from deepreview.model.answers import Claim, Usage
+from deepreview.model.outcome import Attempt, Outcome, ReviewerId
+from deepreview.model.results import Estimate, ReviewerResult
+from deepreview.model.task import Task
 from deepreview.panel.answering import Answering
 from deepreview.panel.budget import Budget
 from deepreview.panel.caller import estimated_tokens
-from deepreview.panel.choose import Panel, Seat
+from deepreview.panel.choose import Panel, PanelMember
 from deepreview.panel.progress import Progress
 from deepreview.panel.routing import anchor_for, route
 from deepreview.store.open_findings import OpenClaim, OpenFindings
+from deepreview.system.parallel import in_parallel
 
 
 class Job(NamedTuple):
     """A task, for the first of these seats that can answer it."""
 
     task: Task
-    seats: tuple[Seat, ...]
+    seats: tuple[PanelMember, ...]
 
 
 class Sitting:
@@ -37,7 +37,7 @@ class Sitting:
         self.panel, self.answering = panel, answering
         self._open, self._afresh = open_findings, afresh
         self._routed = self._route(tasks)
-        self._attempts: dict[tuple[Task, Seat], Attempt] = {}
+        self._attempts: dict[tuple[Task, PanelMember], Attempt] = {}
         self._jobs: list[Job] = []
         # What is stored as open for each task and seat, as this run changes it.
         self._held = dict(self._routed)
@@ -73,7 +73,7 @@ class Sitting:
                     attempts[task].append(attempt)
         return [Outcome(task, tuple(attempts[task])) for task in tasks]
 
-    def estimates(self, pending: Iterable[Job]) -> dict[Voice, Estimate]:
+    def estimates(self, pending: Iterable[Job]) -> dict[ReviewerId, Estimate]:
         sizes = defaultdict(list)
         for task, (seat, *_) in pending:
             if seat.reviewer:
@@ -112,20 +112,20 @@ class Sitting:
             for seat in seats if answered and self._afresh else answered:
                 self._hold(task, seat, claims[task.id, seat.voice])
 
-    def _hold(self, task: Task, seat: Seat, claims: Sequence[Claim]) -> None:
+    def _hold(self, task: Task, seat: PanelMember, claims: Sequence[Claim]) -> None:
         still_open = [OpenClaim(anchor_for(claim.path, task), claim) for claim in claims]
         with self._holding, self.answering.saving():
             if still_open != (before := self._held.get((task.id, seat), [])):
                 self._held[task.id, seat] = still_open
                 self._open.update(task.rule, seat.key, before, still_open)
 
-    def _jobs_for(self, task: Task, seats: tuple[Seat, ...]) -> list[Job]:
+    def _jobs_for(self, task: Task, seats: tuple[PanelMember, ...]) -> list[Job]:
         """Only the reviewer that raised a finding can resolve it, so one that has any open is asked first."""
         holders = [seat for seat in seats if self._earlier(task, seat)]
         others = [seat for seat in seats if seat not in holders]
         return [Job(task, (*holders[:1], *others)), *(Job(task, (seat,)) for seat in holders[1:])]
 
-    def _route(self, tasks: Sequence[Task]) -> dict[tuple[str, Seat], list[OpenClaim]]:
+    def _route(self, tasks: Sequence[Task]) -> dict[tuple[str, PanelMember], list[OpenClaim]]:
         by_rule, whole_change = defaultdict(list), not self.answering.prompter.change.named
         for task in tasks:
             by_rule[task.rule.source, task.rule.name].append(task)
@@ -134,11 +134,11 @@ class Sitting:
             for own in by_rule.values()
             for seat in self.panel.everyone
             for task_id, claims in route(
-                self._open.of(own[0].rule, seat.key), own, self.answering.grounds, whole_change=whole_change
+                self._open.of(own[0].rule, seat.key), own, self.answering.locator, whole_change=whole_change
             ).items()
         }
 
-    def _earlier(self, task: Task, seat: Seat) -> Sequence[OpenClaim]:
+    def _earlier(self, task: Task, seat: PanelMember) -> Sequence[OpenClaim]:
         return () if self._afresh else self._routed.get((task.id, seat), ())
 
     def _recall(self, job: Job) -> bool:
@@ -160,7 +160,7 @@ class Sitting:
             attempt = self._attempts[task, seat] = self.answering.attempt(task, seat, self._earlier(task, seat))
             if attempt.answer:
                 # At once, and not only at the end: a run that is killed must not forget what it found.
-                alone = _open_claims(merge_outcome(Outcome(task, (attempt,)), self.answering.grounds))
+                alone = _open_claims(merge_outcome(Outcome(task, (attempt,)), self.answering.locator))
                 self._hold(task, seat, alone[task.id, seat.voice])
                 first = self.panel.lines_for(task)[0][0]
                 if len(job.seats) > 1 and seat is not first:
@@ -170,7 +170,7 @@ class Sitting:
                 return
 
 
-def _open_claims(judged: Iterable[Judged]) -> dict[tuple[str | None, Voice], list[Claim]]:
+def _open_claims(judged: Iterable[Judged]) -> dict[tuple[str | None, ReviewerId], list[Claim]]:
     """By task id and reviewer."""
     claims = defaultdict(list)
     for finding, made in judged:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from deepreview.base.encoding import digest
-from deepreview.base.parallel import in_parallel
-from deepreview.base.problems import Problem
-from deepreview.base.results import Finding
-from deepreview.base.task import Task
-from deepreview.base.text import one_line
-from deepreview.judge.findings import Judged
+from deepreview.findings.findings import Judged
+from deepreview.model.results import Finding
+from deepreview.model.task import Task
 from deepreview.panel.budget import Budget, RefusedError
-from deepreview.panel.choose import Panel, Seat
+from deepreview.panel.choose import Panel, PanelMember
 from deepreview.panel.sitting import Sitting
+from deepreview.problems import Problem
 from deepreview.reviewers.protocol import ReviewerError
+from deepreview.system.parallel import in_parallel
+from deepreview.text.encoding import digest
+from deepreview.text.strings import one_line
 
 
 def verify(
@@ -50,7 +50,7 @@ def _put_to_the_test(entry: Judged, task: Task, sitting: Sitting) -> Finding:
     return finding
 
 
-def _second_opinion(entry: Judged, panel: Panel) -> Seat:
+def _second_opinion(entry: Judged, panel: Panel) -> PanelMember:
     """A reviewer that did not report the finding: another model if there is one, else the same in its other stance."""
     reporters = {voice for voice, _ in entry.claims}
     their_models = {seat.identity for seat in panel.everyone if seat.voice in reporters}

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, TypeVar, cast, get_args
 
 from msgspec import Meta, Struct
 
-from deepreview.base.problems import Problem, suggestion
-from deepreview.base.secrets import without_keys
-from deepreview.base.tree import Tree
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.shapes import decode
 from deepreview.policy.yaml_file import PolicyError, Value, parse_yaml
+from deepreview.problems import Problem, suggestion
+from deepreview.system.tree import Tree
+from deepreview.text.secrets import without_keys
 
 ARCHITECTURE_PATH = ".deep-review/rules.yaml"
 

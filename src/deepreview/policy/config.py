@@ -8,12 +8,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from deepreview.base.options import MAX_JOBS, MAX_TIMEOUT
-from deepreview.base.problems import Problem
-from deepreview.base.tree import Tree
+from deepreview.model.options import MAX_JOBS, MAX_TIMEOUT
 from deepreview.policy.files import load_yaml
 from deepreview.policy.shapes import Glob, decode
 from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value, parse_yaml
+from deepreview.problems import Problem
+from deepreview.system.tree import Tree
 
 PROJECT_CONFIG = ".deep-review/config.yaml"
 

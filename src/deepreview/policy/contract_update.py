@@ -6,11 +6,11 @@ from pathlib import Path
 import yaml
 from yaml import CollectionNode, MappingNode, Node
 
-from deepreview.base.disk import project_folder, write_atomically
-from deepreview.base.results import ContractResult
-from deepreview.base.text import one_line
+from deepreview.model.results import ContractResult
 from deepreview.policy.contracts import FOLDER
 from deepreview.policy.yaml_file import PolicyError, Value, parse_yaml
+from deepreview.system.disk import project_folder, write_atomically
+from deepreview.text.strings import one_line
 
 # Where to start and end in the text, and what to put there.
 Patch = tuple[int, int, str]

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from deepreview.base.problems import Problem, UsageError, suggestion
-from deepreview.base.rules import Contract, Criterion
-from deepreview.base.tree import Tree
+from deepreview.model.rules import Contract, Criterion
 from deepreview.policy.files import load_yaml
 from deepreview.policy.shapes import decode
 from deepreview.policy.yaml_file import PolicyError
+from deepreview.problems import Problem, UsageError, suggestion
+from deepreview.system.tree import Tree
 
 FOLDER = ".deep-review/contracts"
 

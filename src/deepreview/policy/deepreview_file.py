@@ -7,13 +7,13 @@ from collections.abc import Collection
 
 from msgspec import Struct, field
 
-from deepreview.base.problems import Level, Problem
-from deepreview.base.rules import CacheMode, Cadence, Rule, Strategy
-from deepreview.base.secrets import is_secret, without_keys
-from deepreview.base.tree import Tree
+from deepreview.model.rules import CacheMode, Cadence, Rule, Strategy
 from deepreview.policy.files import load_references, load_yaml, named_file
 from deepreview.policy.shapes import Glob, decode
 from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value
+from deepreview.problems import Level, Problem
+from deepreview.system.tree import Tree
+from deepreview.text.secrets import is_secret, without_keys
 
 FILE_NAME = ".deepreview"
 

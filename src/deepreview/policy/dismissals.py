@@ -8,13 +8,13 @@ import msgspec
 import yaml
 from msgspec import Struct
 
-from deepreview.base.disk import HOME_FOLDER, project_folder, write_atomically
-from deepreview.base.dismissal import Dismissal
-from deepreview.base.problems import Problem, UsageError
-from deepreview.base.tree import Tree
+from deepreview.model.dismissal import Dismissal
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.shapes import decode
 from deepreview.policy.yaml_file import PolicyError, parse_yaml
+from deepreview.problems import Problem, UsageError
+from deepreview.system.disk import HOME_FOLDER, project_folder, write_atomically
+from deepreview.system.tree import Tree
 
 DISMISSALS = f"{HOME_FOLDER}/dismissed.yaml"
 _HEAD = "# Findings that do not count. Delete an entry to bring its finding back.\nversion: 1\ndismissed:\n"

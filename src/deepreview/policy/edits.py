@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from deepreview.base.change import Change, FileChange
-from deepreview.base.results import PolicyEdit
-from deepreview.base.rules import Rule
-from deepreview.base.text import one_line
+from deepreview.model.change import Change, FileChange
+from deepreview.model.results import PolicyEdit
+from deepreview.model.rules import Rule
 from deepreview.policy.dismissals import DISMISSALS, parse_dismissals
 from deepreview.policy.yaml_file import PolicyError
+from deepreview.text.strings import one_line
 
 _POLICY_FILE = re.compile(
     r"(.*/)?(\.deepreview|\.deepschema\.[^/]+\.yml)"

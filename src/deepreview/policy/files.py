@@ -3,11 +3,11 @@
 import posixpath
 from collections.abc import Iterable
 
-from deepreview.base.blob import Blob
-from deepreview.base.rules import Reference
-from deepreview.base.secrets import is_secret, without_keys
-from deepreview.base.tree import OutsideProjectError, Tree
+from deepreview.model.rules import Reference
 from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value, parse_yaml
+from deepreview.system.blob import Blob
+from deepreview.system.tree import OutsideProjectError, Tree
+from deepreview.text.secrets import is_secret, without_keys
 
 MAX_REFERENCES = 10
 MAX_REFERENCE_BYTES = 100_000

@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from deepreview.base.problems import Problem, suggestion
-from deepreview.base.tree import Tree
 from deepreview.policy.architecture import Positive, near_misses, policy_text
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.shapes import Glob, decode
 from deepreview.policy.yaml_file import PolicyError, Value, parse_yaml
+from deepreview.problems import Problem, suggestion
+from deepreview.system.tree import Tree
 
 FITNESS_PATH = ".deep-review/fitness.json"
 

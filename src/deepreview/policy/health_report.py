@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from deepreview.base.tree import Tree
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.yaml_file import PolicyError
+from deepreview.system.tree import Tree
 
 _RECEIPTS = (".deep-work/sessions/*/receipt.json", ".deep-work/*/session-receipt.json")
 _SHORTEST_COMMIT_NAME = 7

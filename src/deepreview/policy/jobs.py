@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.problems import Problem, UsageError, suggestion
-from deepreview.base.tree import Tree
+from deepreview.policy.definition_folders import DefinitionFolder, find_definition_folders
 from deepreview.policy.jobs_file import JobFile, Step, StepArgument, Workflow, read_job_file
-from deepreview.policy.shelves import Shelf, find_shelves
 from deepreview.policy.yaml_file import PolicyError, Value
+from deepreview.problems import Problem, UsageError, suggestion
+from deepreview.system.tree import Tree
 
 JOBS_FOLDER = ".deepwork/jobs"
 ADDED_FOLDERS = "DEEPWORK_ADDITIONAL_JOBS_FOLDERS"
@@ -24,12 +24,12 @@ class Job(Struct, frozen=True, dict=True, eq=False):
 
     name: str
     file: JobFile
-    shelf: Shelf
+    home: DefinitionFolder
     top: Value
 
     @property
     def folder(self) -> Path:
-        return self.shelf.tree.root / posixpath.dirname(self.top.path)
+        return self.home.tree.root / posixpath.dirname(self.top.path)
 
     @cached_property
     def arguments(self) -> dict[str, StepArgument]:
@@ -73,18 +73,18 @@ class Jobs:
         self._loaded: dict[str, Job | JobError] = {}
         self._folder_problems: list[Problem] = []
         disk = Tree(root, {}, open_unlisted=True)
-        for shelf in find_shelves(disk, JOBS_FOLDER, ADDED_FOLDERS, self._folder_problems, from_disk=True):
-            for folder in shelf.names():
+        for home in find_definition_folders(disk, JOBS_FOLDER, ADDED_FOLDERS, self._folder_problems, from_disk=True):
+            for folder in home.names():
                 if folder not in self._loaded:
-                    self._load(shelf, folder)
+                    self._load(home, folder)
 
-    def _load(self, shelf: Shelf, folder: str) -> None:
+    def _load(self, home: DefinitionFolder, folder: str) -> None:
         try:
-            if top := shelf.read(folder, "job"):
-                self._loaded[folder] = Job(folder, read_job_file(top), shelf, top)
+            if top := home.read(folder, "job"):
+                self._loaded[folder] = Job(folder, read_job_file(top), home, top)
         except PolicyError as error:
-            place = str(shelf.tree.root / shelf.folder / folder)
-            self._loaded[folder] = JobError(folder, place, str(shelf.problem(error)))
+            place = str(home.tree.root / home.folder / folder)
+            self._loaded[folder] = JobError(folder, place, str(home.problem(error)))
 
     @property
     def loaded(self) -> list[Job]:
@@ -142,11 +142,11 @@ class Jobs:
                     yield called
 
     def _faults(self, workflow: JobWorkflow) -> Iterator[str]:
-        shelf = workflow.job.shelf
+        home = workflow.job.home
         if loop := self.loop_from(workflow):
-            yield str(shelf.problem(workflow.job.top.at("workflows", workflow.name).error(loop)))
+            yield str(home.problem(workflow.job.top.at("workflows", workflow.name).error(loop)))
         for step in workflow.definition.steps:
             try:
                 self.sub_workflow(workflow, step)
             except UsageError as error:
-                yield str(shelf.problem(workflow.step_place(step.name).at("sub_workflow").error(str(error))))
+                yield str(home.problem(workflow.step_place(step.name).at("sub_workflow").error(str(error))))

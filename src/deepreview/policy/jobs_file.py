@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from deepreview.base.problems import suggestion
 from deepreview.policy.deepreview_file import AdditionalContext
 from deepreview.policy.shapes import decode
 from deepreview.policy.yaml_file import Value
+from deepreview.problems import suggestion
 
 _OLD_FORMAT_KEYS = ("steps", "version")
 

@@ -7,14 +7,14 @@ from collections.abc import Collection
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deepreview.base.problems import Level, Problem, suggestion
-from deepreview.base.rules import Rule, Section
-from deepreview.base.tree import Tree
+from deepreview.model.rules import Rule, Section
+from deepreview.policy.definition_folders import DefinitionFolder, find_definition_folders
 from deepreview.policy.files import load_yaml
 from deepreview.policy.schemas_file import Schema, read_schema
 from deepreview.policy.shapes import decode
-from deepreview.policy.shelves import Shelf, find_shelves
 from deepreview.policy.yaml_file import PolicyError, Value
+from deepreview.problems import Level, Problem, suggestion
+from deepreview.system.tree import Tree
 
 SCHEMAS_FOLDER = ".deepwork/schemas"
 ADDED_FOLDERS = "DEEPWORK_ADDITIONAL_SCHEMAS_FOLDERS"
@@ -39,7 +39,7 @@ def load_schemas(tree: Tree, changed: Collection[str] | None) -> Schemas:
     problems: list[Problem] = []
     named = _NamedSchemas(tree, problems)
     schemas = [schema for name in named.files if (schema := named.load(name))]
-    project = Shelf(tree)
+    project = DefinitionFolder(tree)
     for path in sorted(path for path in tree.entries if ANONYMOUS_PREFIX in path):
         if target := anonymous_target(path):
             try:
@@ -66,26 +66,26 @@ def anonymous_target(path: str) -> str | None:
 class _NamedSchemas:
     def __init__(self, tree: Tree, problems: list[Problem]) -> None:
         self.problems = problems
-        self.files: dict[str, tuple[Shelf, Value]] = {}
+        self.files: dict[str, tuple[DefinitionFolder, Value]] = {}
         # None for a schema that is broken. It keeps its name, so that no other silently takes its place.
         self.loaded: dict[str, Schema | None] = {}
-        for shelf in find_shelves(tree, SCHEMAS_FOLDER, ADDED_FOLDERS, problems):
-            for name in shelf.names():
+        for home in find_definition_folders(tree, SCHEMAS_FOLDER, ADDED_FOLDERS, problems):
+            for name in home.names():
                 try:
-                    if name not in self.files and name not in self.loaded and (top := shelf.read(name, "deepschema")):
-                        self.files[name] = shelf, top
+                    if name not in self.files and name not in self.loaded and (top := home.read(name, "deepschema")):
+                        self.files[name] = home, top
                 except PolicyError as error:
                     self.loaded[name] = None
-                    problems.append(shelf.problem(error))
+                    problems.append(home.problem(error))
 
     def load(self, name: str, heirs: tuple[str, ...] = ()) -> Schema | None:
         if name not in self.loaded:
-            shelf, top = self.files[name]
+            home, top = self.files[name]
             try:
-                self.loaded[name] = self.inherit(read_schema(shelf, top, name), top, (*heirs, name))
+                self.loaded[name] = self.inherit(read_schema(home, top, name), top, (*heirs, name))
             except PolicyError as error:
                 self.loaded[name] = None
-                self.problems.append(shelf.problem(error))
+                self.problems.append(home.problem(error))
         return self.loaded[name]
 
     def inherit(self, schema: Schema, top: Value, heirs: tuple[str, ...] = ()) -> Schema:

@@ -8,14 +8,14 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from deepreview.base.globs import GlobError, Globs, check_glob
-from deepreview.base.rules import Reference
-from deepreview.base.tree import OutsideProjectError
+from deepreview.model.rules import Reference
+from deepreview.policy.definition_folders import DefinitionFolder
 from deepreview.policy.files import load_references, named_file
 from deepreview.policy.schemas_json import JsonSchema, load_json_schema
 from deepreview.policy.shapes import Glob, decode
-from deepreview.policy.shelves import Shelf
 from deepreview.policy.yaml_file import Value
+from deepreview.system.tree import OutsideProjectError
+from deepreview.text.globs import GlobError, Globs, check_glob
 
 _URL = ("http://", "https://")
 
@@ -69,7 +69,7 @@ class Schema(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         return self._globs.matches(path) if self.target is None else path == self.target
 
 
-def read_schema(shelf: Shelf, top: Value, name: str, target: str | None = None) -> Schema:
+def read_schema(home: DefinitionFolder, top: Value, name: str, target: str | None = None) -> Schema:
     """Raises PolicyError."""
     written = decode(top, SchemaFile)
     json_schemas = []
@@ -77,19 +77,19 @@ def read_schema(shelf: Shelf, top: Value, name: str, target: str | None = None) 
         where = top.at("json_schema_path")
         if written.json_schema_path.startswith(_URL):
             raise where.error("A JSON Schema is never fetched. Copy it into the project.")
-        json_schemas.append(load_json_schema(shelf, named_file(shelf.tree, written.json_schema_path, where)[0], where))
+        json_schemas.append(load_json_schema(home, named_file(home.tree, written.json_schema_path, where)[0], where))
     wanted = [(link.path, link.description, where) for link, where in _links(written.references, top.at("references"))]
     return Schema(
         name=name,
-        source=shelf.portable(top.path),
+        source=home.portable(top.path),
         line=top.at("requirements").line,
         target=target,
         matchers=written.matchers if target is None else (_literal_glob(name, top),),
         summary=written.summary.strip(),
         instructions=written.instructions.strip(),
         requirements=written.requirements,
-        references=tuple(replace(r, path=_shown(shelf, r.path)) for r in load_references(shelf.tree, wanted)),
-        examples=tuple(_example(shelf, link, where) for link, where in _links(written.examples, top.at("examples"))),
+        references=tuple(replace(r, path=_shown(home, r.path)) for r in load_references(home.tree, wanted)),
+        examples=tuple(_example(home, link, where) for link, where in _links(written.examples, top.at("examples"))),
         json_schemas=tuple(json_schemas),
         commands=written.verification_bash_command,
     )
@@ -100,18 +100,18 @@ def _links(links: tuple[SchemaLink | str, ...], where: Value) -> list[tuple[Sche
     return list(zip(whole, where.items(), strict=True))
 
 
-def _example(shelf: Shelf, link: SchemaLink, where: Value) -> SchemaLink:
+def _example(home: DefinitionFolder, link: SchemaLink, where: Value) -> SchemaLink:
     if link.path.startswith(_URL):
         return link
     try:
-        path = shelf.tree.resolve(posixpath.join(posixpath.dirname(where.path), link.path))
+        path = home.tree.resolve(posixpath.join(posixpath.dirname(where.path), link.path))
     except OutsideProjectError:
         raise where.error(f"The example '{link.path}' lies outside the project. Copy the file into it.") from None
-    return SchemaLink(shelf.portable(path), link.description)
+    return SchemaLink(home.portable(path), link.description)
 
 
-def _shown(shelf: Shelf, path: str) -> str:
-    return path if path.startswith(_URL) else shelf.portable(path)
+def _shown(home: DefinitionFolder, path: str) -> str:
+    return path if path.startswith(_URL) else home.portable(path)
 
 
 def _literal_glob(name: str, top: Value) -> str:

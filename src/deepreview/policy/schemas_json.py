@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from deepreview.base.text import one_line
-from deepreview.base.tree import OutsideProjectError
+from deepreview.policy.definition_folders import DefinitionFolder
 from deepreview.policy.files import read_policy_file
-from deepreview.policy.shelves import Shelf
 from deepreview.policy.yaml_file import PolicyError, Value, parse_yaml
+from deepreview.system.tree import OutsideProjectError
+from deepreview.text.strings import one_line
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
@@ -70,12 +70,12 @@ class JsonSchema(Struct, frozen=True, dict=True, eq=False):
 
     contents: Any
     path: str
-    shelf: Shelf
+    home: DefinitionFolder
     where: Value
 
     @property
     def label(self) -> str:
-        return self.shelf.portable(self.path)
+        return self.home.portable(self.path)
 
     @cached_property
     def validator(self) -> "Validator":
@@ -97,18 +97,18 @@ class JsonSchema(Struct, frozen=True, dict=True, eq=False):
         if not address.startswith(_ROOT):
             raise ValueError("it is outside the project, and nothing is fetched. Copy the schema into the project.")
         try:
-            path = self.shelf.tree.resolve(unquote(address.removeprefix(_ROOT)))
+            path = self.home.tree.resolve(unquote(address.removeprefix(_ROOT)))
         except OutsideProjectError:
             raise ValueError("it leads out of the project.") from None
-        return load_json_schema(self.shelf, path, self.where).contents
+        return load_json_schema(self.home, path, self.where).contents
 
 
-def load_json_schema(shelf: Shelf, path: str, where: Value) -> JsonSchema:
+def load_json_schema(home: DefinitionFolder, path: str, where: Value) -> JsonSchema:
     """Raises PolicyError."""
-    content = read_policy_file(shelf.tree, path)
+    content = read_policy_file(home.tree, path)
     if content is None:
-        raise where.error(f"The JSON Schema {shelf.portable(path)} does not exist.")
+        raise where.error(f"The JSON Schema {home.portable(path)} does not exist.")
     first, *others = read_documents(content, path)
     if others or not isinstance(first.data, dict | bool):
-        raise where.error(f"{shelf.portable(path)} is not a JSON Schema: it must hold one object.")
-    return JsonSchema(first.data, path, shelf, where)
+        raise where.error(f"{home.portable(path)} is not a JSON Schema: it must hold one object.")
+    return JsonSchema(first.data, path, home, where)

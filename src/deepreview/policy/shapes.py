@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 import msgspec
 from yaml import MappingNode, ScalarNode, SequenceNode
 
-from deepreview.base.globs import GlobError, check_glob
-from deepreview.base.problems import suggestion
 from deepreview.policy.yaml_file import Value
+from deepreview.problems import suggestion
+from deepreview.text.globs import GlobError, check_glob
 
 T = TypeVar("T")
 

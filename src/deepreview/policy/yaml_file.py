@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from yaml import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
 
-from deepreview.base.problems import Level, Problem
+from deepreview.problems import Level, Problem
 
 MAX_POLICY_BYTES = 1_000_000
 MAX_DEPTH = 100

@@ -1,9 +1,9 @@
 """GitHub Actions: workflow commands, which become annotations, and the job summary."""
 
-from deepreview.base.results import Result
-from deepreview.base.text import path_and_line, printable, without_log_commands
+from deepreview.model.results import Result
 from deepreview.report import markdown, text
 from deepreview.report.notices import Notice, notices
+from deepreview.text.strings import path_and_line, printable, without_log_commands
 
 # The runner drops the whole summary of a step once it passes 1 MiB.
 MAX_SUMMARY_BYTES = 1_000_000

@@ -1,9 +1,9 @@
 """GitLab's Code Quality report."""
 
-from deepreview.base.encoding import to_json
-from deepreview.base.results import Result
-from deepreview.base.text import one_line, printable
+from deepreview.model.results import Result
 from deepreview.report.notices import Notice, notices, placed
+from deepreview.text.encoding import to_json
+from deepreview.text.strings import one_line, printable
 
 _SEVERITIES = {"critical": "critical", "warning": "major", "note": "info"}
 # GitLab shows the description as one row of a list.

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from deepreview.base.outcome import Voice
-from deepreview.base.results import Finding, Result
-from deepreview.base.text import code_span, count, fenced, one_line, printable, without_log_commands
+from deepreview.model.outcome import ReviewerId
+from deepreview.model.results import Finding, Result
 from deepreview.report import phrases
+from deepreview.text.strings import code_span, count, fenced, one_line, printable, without_log_commands
 
 _LISTED = 20
 # An underscore inside a word is no emphasis, and is left readable.
@@ -130,7 +130,7 @@ def _findings(findings: Sequence[Finding]) -> Iterator[str]:
             report for report in finding.reports if (report.title, report.severity) != (finding.title, finding.severity)
         ]
         yield from _bullets(
-            inline(f"As {Voice(report.reviewer, report.stance)} put it ({report.severity}): {report.title}")
+            inline(f"As {ReviewerId(report.reviewer, report.stance)} put it ({report.severity}): {report.title}")
             for report in others
         )
 

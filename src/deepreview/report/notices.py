@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deepreview.base.answers import Severity
-from deepreview.base.encoding import digest
-from deepreview.base.problems import has_error
-from deepreview.base.results import Finding, Result
-from deepreview.base.text import one_line, printable, squeeze
+from deepreview.model.answers import Severity
+from deepreview.model.results import Finding, Result
+from deepreview.problems import has_error
 from deepreview.report import phrases
+from deepreview.text.encoding import digest
+from deepreview.text.strings import one_line, printable, squeeze
 
 _MAX_TITLE, _MAX_BODY = 250, 3000
 _LISTED = 10

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from functools import reduce
 
-from deepreview.base.answers import Usage
-from deepreview.base.change import Change
-from deepreview.base.outcome import Voice
-from deepreview.base.results import Excerpt, Finding, Plan, PolicyEdit, Result, ReviewerResult, TaskResult
-from deepreview.base.text import count
+from deepreview.model.answers import Usage
+from deepreview.model.change import Change
+from deepreview.model.outcome import ReviewerId
+from deepreview.model.results import Excerpt, Finding, Plan, PolicyEdit, Result, ReviewerResult, TaskResult
+from deepreview.text.strings import count
 
 
 def scope_phrase(change: Change | Plan | Result) -> str:
@@ -24,7 +24,7 @@ def extent_phrase(result: Result) -> str:
 
 
 def reviewer_name(reviewer: ReviewerResult) -> str:
-    return str(Voice(reviewer.name, reviewer.stance))
+    return str(ReviewerId(reviewer.name, reviewer.stance))
 
 
 def reviewer_status(reviewer: ReviewerResult) -> str:
@@ -53,7 +53,7 @@ def provenance(finding: Finding) -> list[str]:
     """Who found it, and how far to trust it."""
     if not finding.reports:
         return ["exact check"]
-    voices = ", ".join(dict.fromkeys(str(Voice(report.reviewer, report.stance)) for report in finding.reports))
+    voices = ", ".join(dict.fromkeys(str(ReviewerId(report.reviewer, report.stance)) for report in finding.reports))
     facts = ["still open" if finding.status == "open" else "new"]
     facts.append(f"found by {voices}")
     if finding.confidence != "single":

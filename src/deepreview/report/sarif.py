@@ -4,10 +4,10 @@ import os
 from urllib.parse import quote
 
 from deepreview import __version__
-from deepreview.base.encoding import to_json
-from deepreview.base.results import Result
+from deepreview.model.results import Result
 from deepreview.report.markdown import inline
 from deepreview.report.notices import Notice, is_complete, notices, placed
+from deepreview.text.encoding import to_json
 
 # Code scanning keeps no more, and refuses a file with five times as many.
 MAX_RESULTS = 5000

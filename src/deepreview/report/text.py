@@ -5,10 +5,10 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from deepreview.base.problems import Problem, Skipped
-from deepreview.base.results import Finding, Plan, Result
-from deepreview.base.text import count, one_line, printable, without_log_commands
+from deepreview.model.results import Finding, Plan, Result
+from deepreview.problems import Problem, Skipped
 from deepreview.report import phrases
+from deepreview.text.strings import count, one_line, printable, without_log_commands
 
 # A line is its pieces, each with a style's name.
 Line = list[tuple[str, str]]

@@ -2,7 +2,7 @@
 
 import os
 
-from deepreview.base.secrets import without_credentials
+from deepreview.text.secrets import without_credentials
 
 
 def address(variable: str) -> str:

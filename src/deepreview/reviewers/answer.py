@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar, get_args
 
-from deepreview.base.answers import (
+from deepreview.model.answers import (
     CATEGORIES,
     REVIEW_CRITERIA,
     Answer,
@@ -15,8 +15,8 @@ from deepreview.base.answers import (
     Resolution,
     Severity,
 )
-from deepreview.base.text import one_line
 from deepreview.reviewers.protocol import ReviewerError
+from deepreview.text.strings import one_line
 
 Choice = TypeVar("Choice", bound=str)
 

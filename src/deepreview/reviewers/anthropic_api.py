@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
-from deepreview.base.answers import Usage
+from deepreview.model.answers import Usage
 from deepreview.reviewers.dialogue import Dialogue, Ending, Offer, Rejected, ToolCall, Turn
 from deepreview.reviewers.failures import said_in, unreachable
 from deepreview.reviewers.keyed_api import NO_KEY, KeyedApi

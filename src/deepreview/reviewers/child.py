@@ -12,10 +12,10 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from deepreview.base.process import OUTPUT_CAP, Finished, run_process
-from deepreview.base.text import one_line
 from deepreview.reviewers.failures import quoted, timed_out
 from deepreview.reviewers.protocol import Readiness, Request, ReviewerError
+from deepreview.system.process import OUTPUT_CAP, Finished, run_process
+from deepreview.text.strings import one_line
 
 T = TypeVar("T")
 

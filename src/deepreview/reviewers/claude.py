@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from deepreview.base.answers import Usage
+from deepreview.model.answers import Usage
 from deepreview.reviewers.address import address, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
 from deepreview.reviewers.failures import cut_off, refused, server_failure

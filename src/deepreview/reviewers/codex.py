@@ -8,15 +8,15 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from deepreview.base.answers import Usage
-from deepreview.base.process import Finished
-from deepreview.base.tree import Tree
+from deepreview.model.answers import Usage
 from deepreview.reviewers.address import address, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
 from deepreview.reviewers.failures import cut_off, server_failure
 from deepreview.reviewers.off_limits import as_glob, off_limits
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
 from deepreview.reviewers.schema import ANSWER_SCHEMA
+from deepreview.system.process import Finished
+from deepreview.system.tree import Tree
 
 PROGRAM = Program("codex", "@openai/codex", "Run `codex login`, or set CODEX_API_KEY.")
 

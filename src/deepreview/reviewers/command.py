@@ -4,10 +4,10 @@ import os
 import shlex
 import shutil
 
-from deepreview.base.problems import UsageError
-from deepreview.base.text import one_line
+from deepreview.problems import UsageError
 from deepreview.reviewers.child import exit_message, run_reviewer
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
+from deepreview.text.strings import one_line
 
 
 class Command:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deepreview.base.answers import Usage
+from deepreview.model.answers import Usage
 from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.failures import cut_off, quoted, refused, server_failure, timed_out
 from deepreview.reviewers.project_tools import use_tool

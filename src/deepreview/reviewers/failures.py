@@ -2,10 +2,10 @@
 
 import re
 
-from deepreview.base.answers import Usage
-from deepreview.base.secrets import without_credentials
-from deepreview.base.text import one_line
+from deepreview.model.answers import Usage
 from deepreview.reviewers.protocol import Request, ReviewerError
+from deepreview.text.secrets import without_credentials
+from deepreview.text.strings import one_line
 
 # No two servers share a code for this, but nearly all name the context or call the input too long.
 _OVERFLOW = re.compile(

@@ -6,11 +6,11 @@ from contextlib import AbstractAsyncContextManager
 from functools import cached_property
 from typing import ClassVar
 
-from deepreview.base.secrets import without_credentials
 from deepreview.reviewers.address import address, identity
 from deepreview.reviewers.dialogue import Api, Dialogue, review_over
 from deepreview.reviewers.ollama_api import OllamaApi, ollama_at
 from deepreview.reviewers.protocol import Readiness, Reply, Request
+from deepreview.text.secrets import without_credentials
 
 # The SDKs insist on a key, and a local server wants none.
 NO_KEY = "none"

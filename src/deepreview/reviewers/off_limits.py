@@ -5,8 +5,8 @@ import posixpath
 import re
 from contextlib import suppress
 
-from deepreview.base.secrets import is_secret
-from deepreview.base.tree import Tree
+from deepreview.system.tree import Tree
+from deepreview.text.secrets import is_secret
 
 # Every path costs Codex a mount and room on its command line, and a build can leave thousands beside the source.
 MAX_UNLISTED_PATHS = 300

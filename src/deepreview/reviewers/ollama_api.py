@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from deepreview.base.answers import Usage
+from deepreview.model.answers import Usage
 from deepreview.reviewers.address import address, identity
 from deepreview.reviewers.dialogue import (
     Api,

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from deepreview.base.answers import Usage
-from deepreview.base.encoding import digest
+from deepreview.model.answers import Usage
 from deepreview.reviewers.dialogue import Ending, Offer, Rejected, ToolCall, Turn, said_by_user
 from deepreview.reviewers.failures import said_in
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import Request, ReviewerError
 from deepreview.reviewers.schema import ANSWER_SCHEMA
+from deepreview.text.encoding import digest
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI

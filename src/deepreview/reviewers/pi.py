@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from deepreview.base.answers import Usage
+from deepreview.model.answers import Usage
 from deepreview.reviewers.address import identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
 from deepreview.reviewers.failures import cut_off, quoted, server_failure

@@ -10,10 +10,10 @@ import msgspec
 import regex
 from msgspec import Struct
 
-from deepreview.base.change import lines_of
-from deepreview.base.globs import GlobError, Globs
-from deepreview.base.secrets import is_secret
-from deepreview.base.tree import Tree
+from deepreview.model.change import lines_of
+from deepreview.system.tree import Tree
+from deepreview.text.globs import GlobError, Globs
+from deepreview.text.secrets import is_secret
 
 MAX_RESULT_CHARACTERS = 20_000
 SEARCH_SECONDS = 5.0

@@ -5,8 +5,8 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from deepreview.base.answers import Usage
-from deepreview.base.tree import Tree
+from deepreview.model.answers import Usage
+from deepreview.system.tree import Tree
 
 # A cautious ratio for line-numbered code, used wherever tokens must be guessed from text.
 CHARACTERS_PER_TOKEN = 3

@@ -4,9 +4,9 @@ import shutil
 from importlib import import_module
 from typing import NamedTuple
 
-from deepreview.base.problems import UsageError, suggestion
-from deepreview.base.text import one_line
+from deepreview.problems import UsageError, suggestion
 from deepreview.reviewers.protocol import Reviewer
+from deepreview.text.strings import one_line
 
 
 class BackEnd(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import Any, get_args
 
-from deepreview.base.answers import CATEGORIES, REVIEW_CRITERIA, SEVERITIES, CriterionStatus
+from deepreview.model.answers import CATEGORIES, REVIEW_CRITERIA, SEVERITIES, CriterionStatus
 
 _TEXT = {"type": "string"}
 _TEXT_OR_NULL = {"type": ["string", "null"]}

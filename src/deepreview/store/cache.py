@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.answers import Answer
-from deepreview.base.change import Change
-from deepreview.base.disk import CACHE_ENTRIES, generated_folder
-from deepreview.base.encoding import digest
-from deepreview.base.git import Repository
-from deepreview.base.problems import UsageError
+from deepreview.model.answers import Answer
+from deepreview.model.change import Change
+from deepreview.problems import UsageError
 from deepreview.store.records import read_record, remove_record, write_record
+from deepreview.system.disk import CACHE_ENTRIES, generated_folder
+from deepreview.system.git import Repository
+from deepreview.text.encoding import digest
 
 _OUTSIDE_GIT = ".deep-review/cache"
 

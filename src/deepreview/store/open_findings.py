@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.answers import Claim
-from deepreview.base.encoding import digest
-from deepreview.base.rules import Rule
+from deepreview.model.answers import Claim
+from deepreview.model.rules import Rule
 from deepreview.store.records import read_record, remove_record, write_record
+from deepreview.text.encoding import digest
 
 
 class OpenClaim(Struct, frozen=True):

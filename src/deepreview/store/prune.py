@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from deepreview.base.disk import CACHE_ENTRIES
+from deepreview.system.disk import CACHE_ENTRIES
 
 DAY = 86_400
 CACHE_DAYS = 30

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import msgspec
 
-from deepreview.base.disk import write_atomically
-from deepreview.base.encoding import digest, to_json
+from deepreview.system.disk import write_atomically
+from deepreview.text.encoding import digest, to_json
 
 T = TypeVar("T")
 

@@ -5,16 +5,16 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from deepreview.base.answers import CATEGORIES, Claim, worst
-from deepreview.base.disk import HOME_FOLDER, generated_file, write_atomically
-from deepreview.base.encoding import to_json
-from deepreview.base.results import Finding
-from deepreview.base.text import one_line, squeeze
-from deepreview.base.tree import Tree
-from deepreview.judge.merge import same_defect
+from deepreview.findings.merge import same_defect
+from deepreview.model.answers import CATEGORIES, Claim, worst
+from deepreview.model.results import Finding
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.yaml_file import PolicyError
 from deepreview.store.reports import findings_in, report_names
+from deepreview.system.disk import HOME_FOLDER, generated_file, write_atomically
+from deepreview.system.tree import Tree
+from deepreview.text.encoding import to_json
+from deepreview.text.strings import one_line, squeeze
 
 NAME = "recurring-findings.json"
 PATH = f"{HOME_FOLDER}/{NAME}"

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
-from deepreview.base.disk import generated_folder, write_atomically
-from deepreview.base.encoding import to_json
-from deepreview.base.results import Finding, Result
+from deepreview.model.results import Finding, Result
+from deepreview.system.disk import generated_folder, write_atomically
+from deepreview.text.encoding import to_json
 
 FOLDER = ".deep-review/reports"
 # `check` runs on every commit, so it keeps only its latest findings, for `dismiss` to look up.

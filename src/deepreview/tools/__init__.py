@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from deepreview.base.problems import UsageError, suggestion
+from deepreview.problems import UsageError, suggestion
 
 PREFIX = "deepwork_"
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from deepreview.base.options import Options
-from deepreview.base.problems import Problem
-from deepreview.base.results import Plan
+from deepreview.model.options import Options
+from deepreview.model.results import Plan
+from deepreview.problems import Problem
 
 
 def get_review_instructions(
@@ -15,13 +15,13 @@ def get_review_instructions(
     autostart_reviews_if_possible: bool = True,
 ) -> Plan:
     """Starting the reviews is the host's part, so `autostart_reviews_if_possible` changes nothing here."""
-    from deepreview.stages.planning import run_plan
+    from deepreview.plan import run_plan
 
     return run_plan(Options(folder=folder, paths=_paths(files), cadence=review_cadence))
 
 
 def get_configured_reviews(folder: Path, only_rules_matching_files: list[str] | str = "") -> list[object]:
-    from deepreview.stages.listing import list_rules
+    from deepreview.tasks.listing import list_rules
 
     options = Options(folder=folder, paths=_paths(only_rules_matching_files), cadence="all")
     listing = list_rules(options, must_exist=False)
@@ -29,7 +29,7 @@ def get_configured_reviews(folder: Path, only_rules_matching_files: list[str] | 
 
 
 def mark_review_as_passed(folder: Path, review_id: str) -> dict[str, str]:
-    from deepreview.stages.handoff import record_passes
+    from deepreview.tasks.handoff import record_passes
 
     record_passes(Options(folder=folder), [review_id.strip()])
     return {"passed": review_id.strip()}

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from deepreview.base.git import Repository, find_repository, project_root
-from deepreview.base.tree import OutsideProjectError, Tree
 from deepreview.policy.schemas import ANONYMOUS_PREFIX, SCHEMAS_FOLDER, load_schemas
+from deepreview.system.git import Repository, find_repository, project_root
+from deepreview.system.tree import OutsideProjectError, Tree
 
 
 def get_named_schemas(folder: Path) -> list[dict[str, object]]:
@@ -30,8 +30,8 @@ def schema_tree(root: Path, repository: Repository | None, files: Sequence[str] 
         for ending in ("yml", "yaml")
     ]
     with suppress(OutsideProjectError, OSError):
-        shelf = disk.resolve(SCHEMAS_FOLDER)
-        wanted += [posixpath.join(shelf, name) for name in os.listdir(root / shelf)]
+        home = disk.resolve(SCHEMAS_FOLDER)
+        wanted += [posixpath.join(home, name) for name in os.listdir(root / home)]
     listed = [path for path in wanted if os.path.lexists(root / path)]
     if repository and listed:
         names = (f":(literal){path}" for path in listed)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from deepreview.base.git import find_repository, project_root
-from deepreview.base.problems import UsageError
 from deepreview.policy.jobs import Job, Jobs, JobWorkflow
+from deepreview.problems import UsageError
+from deepreview.system.git import find_repository, project_root
 from deepreview.workflows import stack
 from deepreview.workflows.briefing import how_to_invoke
 from deepreview.workflows.state import Conversation

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.git import find_repository, project_root
-from deepreview.base.problems import UsageError
-from deepreview.base.text import code_span, printable
 from deepreview.change.named import from_root
 from deepreview.policy.schemas import anonymous_target, example_list, load_schemas, requirement_list
 from deepreview.policy.schemas_file import Schema
+from deepreview.problems import UsageError
+from deepreview.system.git import find_repository, project_root
+from deepreview.text.strings import code_span, printable
 from deepreview.tools.schemas import schema_tree
 
 

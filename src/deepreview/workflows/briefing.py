@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from deepreview.base.problems import UsageError
 from deepreview.policy.jobs import Jobs, JobWorkflow
 from deepreview.policy.jobs_file import Step
 from deepreview.policy.schemas import requirement_list
+from deepreview.problems import UsageError
 from deepreview.workflows.state import Conversation, Run
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from deepreview.base.problems import UsageError
-from deepreview.base.rules import Reference, Rule, Section
-from deepreview.base.secrets import without_keys
-from deepreview.base.tree import Tree
+from deepreview.model.rules import Reference, Rule, Section
 from deepreview.policy.files import load_references
 from deepreview.policy.jobs import Job, JobWorkflow
 from deepreview.policy.jobs_file import OutputReview, Step
 from deepreview.policy.schemas import HOW_TO_JUDGE, requirement_list
 from deepreview.policy.yaml_file import PolicyError, Value
+from deepreview.problems import UsageError
+from deepreview.system.tree import Tree
+from deepreview.text.secrets import without_keys
 from deepreview.workflows.state import Values
 from deepreview.workflows.values import as_list
 
@@ -67,7 +67,7 @@ def _output_rule(
         name=title,
         description=f"Review all of the output '{name}'{f' ({about})' if about else ''}, not only what changed.",
         instructions=review.instructions,
-        source=delivery.job.shelf.portable(where.path),
+        source=delivery.job.home.portable(where.path),
         line=where.line,
         strategy=review.strategy if files else "matches_together",
         references=_input_files(delivery),
@@ -91,7 +91,7 @@ def _process_rule(delivery: Delivery, where: Value) -> Rule:
         name=f"{delivery.job.name}: process of {delivery.step.name}",
         description=f"Review how the step '{delivery.step.name}' was done.",
         instructions="\n\n".join(paragraphs),
-        source=delivery.job.shelf.portable(where.path),
+        source=delivery.job.home.portable(where.path),
         line=where.line,
         references=_input_files(delivery),
         sections=(

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from deepreview.base.problems import Problem
-from deepreview.base.results import Finding
-from deepreview.base.text import code_span, fenced, one_line
+from deepreview.model.results import Finding
+from deepreview.problems import Problem
+from deepreview.text.strings import code_span, fenced, one_line
 
 
 def describe_findings(findings: Iterable[Finding]) -> list[str]:

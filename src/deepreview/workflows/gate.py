@@ -7,27 +7,27 @@ from io import BytesIO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deepreview.base.blob import read_blob
-from deepreview.base.options import Options
-from deepreview.base.problems import Problem
-from deepreview.base.results import Finding, PlannedTask, Result, TaskResult
-from deepreview.base.task import Task
-from deepreview.base.text import code_span, count, one_line, printable
 from deepreview.change.collect import Project
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.schemas import check_files, check_json_schema, outcome_of
+from deepreview.model.options import Options
+from deepreview.model.results import Finding, PlannedTask, Result, TaskResult
+from deepreview.model.task import Task
 from deepreview.panel.choose import named_voices
-from deepreview.plan.tasks import make_tasks, tasks_for
 from deepreview.policy.schemas import requirement_list
 from deepreview.policy.schemas_json import JsonSchema
+from deepreview.problems import Problem
+from deepreview.result.conclude import conclude
+from deepreview.result.judging import judge_checks
+from deepreview.result.record import record_review
 from deepreview.review import review_tasks
-from deepreview.stages.concluding import conclude
-from deepreview.stages.handoff import hand_off
-from deepreview.stages.judging import judge_checks
-from deepreview.stages.recording import record_review
-from deepreview.stages.session import Session, read_config
+from deepreview.system.blob import read_blob
+from deepreview.tasks.handoff import hand_off
+from deepreview.tasks.matching import make_tasks, tasks_for
+from deepreview.text.strings import code_span, count, one_line, printable
 from deepreview.workflows.delivery import Delivery, job_rules
 from deepreview.workflows.feedback import describe_findings, describe_problems
+from deepreview.workspace import Workspace, read_config
 
 _AGAIN = "Then call deepwork_finished_step again."
 
@@ -45,33 +45,35 @@ def run_gate(delivery: Delivery) -> Held | None:
         return _held("This step needs a work_summary. Say how you met each of these:", requirement_list(required))
     if not delivery.outputs and not required:
         return None
-    session = _open_session(delivery)
-    checked = check_files(session.change.tree, delivery.files, session.schemas.schemas)
-    checked += outcome_of(found for name in delivery.outputs for found in _check_output(delivery, session, name))
-    result = conclude(session, checked, judge_checks(session, checked.findings), checks_suffice=True)
+    workspace = _open_session(delivery)
+    checked = check_files(workspace.change.tree, delivery.files, workspace.schemas.schemas)
+    checked += outcome_of(found for name in delivery.outputs for found in _check_output(delivery, workspace, name))
+    result = conclude(workspace, checked, judge_checks(workspace, checked.findings), checks_suffice=True)
     if result.verdict != "APPROVE":
         return _held(*_what_to_fix(result))
-    tasks = _tasks(delivery, session)
-    held = _ask_panel(session, tasks) if tasks and _has_panel(session) else _ask_host(session, tasks, bool(required))
-    return held or _edited_meanwhile(session)
+    tasks = _tasks(delivery, workspace)
+    held = (
+        _ask_panel(workspace, tasks) if tasks and _has_panel(workspace) else _ask_host(workspace, tasks, bool(required))
+    )
+    return held or _edited_meanwhile(workspace)
 
 
-def _open_session(delivery: Delivery) -> Session:
+def _open_session(delivery: Delivery) -> Workspace:
     options = Options(folder=delivery.root, paths=tuple(delivery.files))
     project = Project(options)
     tree, config, problems = read_config(project, options)
     change = project.collect(config.base, needs_change=False)
     # With no path, the change would be the whole branch's, which is not this step's to answer for.
     own = change if delivery.files else replace(change, files=(), withheld=(), skipped=())
-    return Session(options, own, tree, config, problems)
+    return Workspace(options, own, tree, config, problems)
 
 
-def _check_output(delivery: Delivery, session: Session, name: str) -> Iterator[Finding | Problem]:
+def _check_output(delivery: Delivery, workspace: Workspace, name: str) -> Iterator[Finding | Problem]:
     job, value = delivery.job, delivery.outputs[name]
     if (contents := job.arguments[name].json_schema) is None:
         return
-    schema = JsonSchema(contents, job.top.path, job.shelf, job.argument_place(name).at("json_schema"))
-    blobs = session.change.tree.blobs(delivery.files_among({name: value}))
+    schema = JsonSchema(contents, job.top.path, job.home, job.argument_place(name).at("json_schema"))
+    blobs = workspace.change.tree.blobs(delivery.files_among({name: value}))
     for path, blob in blobs.items():
         yield from check_json_schema(f"schema:{name}", schema, path, blob)
     if job.arguments[name].type == "string" and isinstance(value, str):
@@ -82,21 +84,21 @@ def _check_output(delivery: Delivery, session: Session, name: str) -> Iterator[F
             yield replace(result, path=None, line=None, title=title) if isinstance(result, Finding) else result
 
 
-def _tasks(delivery: Delivery, session: Session) -> list[Task]:
-    change = session.change
+def _tasks(delivery: Delivery, workspace: Workspace) -> list[Task]:
+    change = workspace.change
     files = {file.path: file for file in (*change.files, *change.withheld)}
     tasks = [task for rule, paths in job_rules(delivery) for task in tasks_for(rule, [files[path] for path in paths])]
-    return tasks + make_tasks(change, [rule for rule in session.rules if rule.cadence == "change_cycle"])
+    return tasks + make_tasks(change, [rule for rule in workspace.rules if rule.cadence == "change_cycle"])
 
 
-def _has_panel(session: Session) -> bool:
+def _has_panel(workspace: Workspace) -> bool:
     """Reviewers that are merely installed do not count: nobody asked for the gate to spend their tokens."""
-    config = session.config
-    return bool(named_voices(session.options, config)) or config.rule_reviewers not in ((), ("all",))
+    config = workspace.config
+    return bool(named_voices(workspace.options, config)) or config.rule_reviewers not in ((), ("all",))
 
 
-def _ask_host(session: Session, tasks: Sequence[Task], has_summary: bool) -> Held | None:
-    pending = hand_off(session, tasks).tasks
+def _ask_host(workspace: Workspace, tasks: Sequence[Task], has_summary: bool) -> Held | None:
+    pending = hand_off(workspace, tasks).tasks
     if not pending:
         return None
     lines = (f"- {task.id}: {code_span(task.rule)}, prompt in {task.prompt_file}" for task in pending)
@@ -111,12 +113,12 @@ def _ask_host(session: Session, tasks: Sequence[Task], has_summary: bool) -> Hel
     return replace(held, tasks=pending)
 
 
-def _ask_panel(session: Session, tasks: Sequence[Task]) -> Held | None:
-    result = review_tasks(session, tasks, CheckOutcome())
+def _ask_panel(workspace: Workspace, tasks: Sequence[Task]) -> Held | None:
+    result = review_tasks(workspace, tasks, CheckOutcome())
     if result.verdict == "APPROVE":
         return None
     # The report is what lets the user read the findings, and dismiss one.
-    report = record_review(session, result).report if result.findings else None
+    report = record_review(workspace, result).report if result.findings else None
     return _held(*_what_to_fix(result), *([f"The full report is in {report}."] if report else []))
 
 
@@ -136,9 +138,9 @@ def _unfinished(task: TaskResult) -> str:
     return f"- {code_span(task.rule)}: {one_line(task.reason or '', 500)}"
 
 
-def _edited_meanwhile(session: Session) -> Held | None:
+def _edited_meanwhile(workspace: Workspace) -> Held | None:
     """Commands and reviewers take time, and the pass is for the content that they saw."""
-    change = session.change
+    change = workspace.change
     edited = [file.path for file in (*change.files, *change.withheld) if change.tree.blob(file.path) != file.new]
     if not edited:
         return None

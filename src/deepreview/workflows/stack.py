@@ -6,11 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from deepreview.base.problems import UsageError, suggestion
-from deepreview.base.results import PlannedTask
-from deepreview.base.text import count
+from deepreview.model.results import PlannedTask
 from deepreview.policy.jobs import Jobs, JobWorkflow
 from deepreview.policy.jobs_file import Step
+from deepreview.problems import UsageError, suggestion
+from deepreview.text.strings import count
 from deepreview.workflows.briefing import Briefing, brief, current_step
 from deepreview.workflows.delivery import Delivery
 from deepreview.workflows.state import Conversation, Override, Run, State, Values

@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from deepreview.base.disk import write_atomically
-from deepreview.base.encoding import digest, to_json
-from deepreview.base.git import find_repository, project_root
-from deepreview.base.problems import UsageError
+from deepreview.problems import UsageError
+from deepreview.system.disk import write_atomically
+from deepreview.system.git import find_repository, project_root
+from deepreview.text.encoding import digest, to_json
 
 VERSION = 1
 LOCK_SECONDS = 30

@@ -4,10 +4,10 @@ import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from deepreview.base.problems import UsageError, suggestion
-from deepreview.base.tree import OutsideProjectError, Tree
 from deepreview.policy.jobs import Job
 from deepreview.policy.jobs_file import Step
+from deepreview.problems import UsageError, suggestion
+from deepreview.system.tree import OutsideProjectError, Tree
 from deepreview.workflows.state import Values
 
 

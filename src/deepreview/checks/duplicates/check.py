@@ -5,16 +5,16 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from deepreview.base.blob import Blob
-from deepreview.base.problems import Skipped
-from deepreview.base.results import Finding
 from deepreview.checks.duplicates.blocks import Block, Duplicate, Finder
 from deepreview.checks.duplicates.tokens import MIN_TOKENS, Tokens
-from deepreview.checks.languages import language_of
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.parse_cache import ParseCache
 from deepreview.checks.project import Project
 from deepreview.checks.written import by_language, why_not_scanned, written_files
+from deepreview.code.languages import language_of
+from deepreview.model.results import Finding
+from deepreview.problems import Skipped
+from deepreview.system.blob import Blob
 
 RULE = "entropy:duplicate"
 _CACHE_VERSION = 2

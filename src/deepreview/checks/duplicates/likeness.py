@@ -14,7 +14,7 @@ from deepreview.checks.duplicates.tokens import (
     NAME,
     Tokens,
 )
-from deepreview.checks.languages import is_test
+from deepreview.code.languages import is_test
 
 _LOGIC = re.compile(f"[{LOGIC}]")
 # A long run with no call, operator or keyword in it: values, settings or fields.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from deepreview.base.text import squeeze
-from deepreview.base.tree import Tree
+from deepreview.system.tree import Tree
+from deepreview.text.strings import squeeze
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

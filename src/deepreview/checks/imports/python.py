@@ -7,11 +7,11 @@ from functools import cache, cached_property
 from posixpath import join
 from typing import TYPE_CHECKING
 
-from deepreview.base.text import squeeze
-from deepreview.base.tree import Tree
 from deepreview.checks.imports import facts
 from deepreview.checks.imports.facts import Facts, Import, field_text, folders_above, line_of
-from deepreview.checks.languages import TEST_FOLDERS
+from deepreview.code.languages import TEST_FOLDERS
+from deepreview.system.tree import Tree
+from deepreview.text.strings import squeeze
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

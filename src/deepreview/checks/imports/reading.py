@@ -9,14 +9,14 @@ from types import ModuleType
 
 import msgspec
 
-from deepreview.base.blob import Blob
-from deepreview.base.parallel import in_parallel
-from deepreview.base.process import run_process
-from deepreview.base.text import one_line
 from deepreview.checks.imports import go, java, javascript, python, rust
 from deepreview.checks.imports.facts import Facts
-from deepreview.checks.languages import language_of
 from deepreview.checks.project import MAX_PARSED_BYTES, why_unread
+from deepreview.code.languages import language_of
+from deepreview.system.blob import Blob
+from deepreview.system.parallel import in_parallel
+from deepreview.system.process import run_process
+from deepreview.text.strings import one_line
 
 # Each has `read`, a `Resolver`, and `SETTINGS`: the endings of the other files that resolving depends on.
 READERS: dict[str, ModuleType] = {"Python": python, "JavaScript": javascript, "Go": go, "Rust": rust, "Java": java}

@@ -11,9 +11,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from deepreview.base.text import squeeze
 from deepreview.checks.imports import facts
 from deepreview.checks.imports.facts import Facts, Import, field_text, folders_above, joined, line_of
+from deepreview.text.strings import squeeze
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -1,1 +1,0 @@
-"""The shared types and the plumbing. Imports nothing else of ours."""

@@ -1,0 +1,1 @@
+"""Syntax: languages, definitions and names. It serves both checks and prompts."""

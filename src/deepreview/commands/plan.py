@@ -1,0 +1,30 @@
+"""`deepreview plan`."""
+
+from typing import Any
+
+import click
+
+from deepreview.commands import flags
+from deepreview.problems import has_error
+
+
+@click.command("plan", short_help="Write the prompts of the pending rule tasks, for an agent to run.")
+@flags.with_flags(
+    flags.PATHS, flags.SCOPE, flags.BASE, flags.CADENCE, flags.RULE, flags.FOCUS, flags.CACHE, flags.TRUST
+)
+@flags.output_format("text", "json")
+def command(output_format: str, **fields: Any) -> int:
+    """Write a prompt file for each rule task that has not passed, for a host agent to run. Calls no model.
+
+    \b
+    Examples:
+      deepreview plan
+      deepreview plan --pr --format json
+    """
+    from deepreview.commands.printing import print_as
+    from deepreview.plan import run_plan
+    from deepreview.report.text import plan_lines
+
+    plan = run_plan(flags.to_options(**fields))
+    print_as(output_format, plan, plan_lines)
+    return 2 if has_error(plan.problems) else 0

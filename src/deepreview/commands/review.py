@@ -1,0 +1,73 @@
+"""`deepreview review`."""
+
+import shlex
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec.structs import replace
+
+from deepreview.commands import flags
+from deepreview.model.options import Options
+
+if TYPE_CHECKING:
+    from deepreview.model.results import Result
+
+
+@click.command("review", short_help="Review a change, give a verdict and save the report.")
+@flags.with_flags(flags.PATHS, flags.SCOPE, flags.BASE, flags.CADENCE, flags.RULE, flags.PANEL, flags.FOCUS)
+@click.option(
+    "--contract", is_flag=False, flag_value="", metavar="[SLICE]", help="Require this contract, or all active ones."
+)
+@click.option("--update-contracts", is_flag=True, help="Write each criterion's status and evidence back.")
+@click.option("--entropy", is_flag=True, help="Also scan the whole project for duplicates and drift.")
+@click.option("--verify", is_flag=True, help="Have another reviewer try to disprove each disputed blocking finding.")
+@click.option("--dry-run", is_flag=True, help="Show the tasks, reviewers and likely cost, and call nothing.")
+@flags.with_flags(
+    flags.LIMITS, flags.CACHE, flags.SHARD, flags.TRUST, flags.FAIL_ON, flags.output_format(*flags.RESULT_FORMATS)
+)
+@click.option("-v", "--verbose", is_flag=True, help="Show each reviewer's command line, and keep its raw answer.")
+def command(output_format: str, verbose: bool, **fields: Any) -> int:
+    """Review a change: run the checks and the reviewers, give one verdict and save the report.
+
+    With PATHs, those files are reviewed whether they changed or not.
+
+    \b
+    Examples:
+      deepreview review                           this branch against its base
+      deepreview review --scope staged            what the next commit would hold
+      deepreview review src/auth --focus "session expiry"
+      deepreview review --reviewer claude:opus --adversary openai:gpt-5 --verify
+      deepreview review --untrusted --cadence all --format github
+    """
+    from deepreview.change.collect import PathsNeededError
+    from deepreview.commands.printing import print_result
+
+    options = flags.to_options(**fields)
+    try:
+        result = review_in_terminal(options, verbose=verbose)
+    except PathsNeededError:
+        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            raise
+        paths = click.prompt("This is not a git repository. Which files or folders?", err=True, value_proc=_words)
+        result = review_in_terminal(replace(options, paths=paths), verbose=verbose)
+    return print_result(result, output_format)
+
+
+def review_in_terminal(options: Options, *, verbose: bool = False) -> "Result":
+    """With progress on standard error. After an interrupt, the result is what had been answered by then."""
+    from deepreview.commands.progress import make_progress
+    from deepreview.result.conclude import Interrupted
+    from deepreview.review import run_review
+
+    try:
+        return run_review(options, make_progress(verbose=verbose))
+    except Interrupted as interrupt:
+        return interrupt.result
+
+
+def _words(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from None

@@ -1,0 +1,1 @@
+"""The frozen types that the steps pass to each other."""

@@ -1,1 +1,0 @@
-"""From a change and its rules to tasks and prompts."""

@@ -1,0 +1,89 @@
+"""Which reviewers work here, and which of them a review would use. No model is called."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+
+from msgspec import Struct
+
+from deepreview.change.collect import Project
+from deepreview.model.answers import Stance
+from deepreview.model.options import Options
+from deepreview.panel.choose import HOST, Panel, choose_panel
+from deepreview.policy.config import ConfigFile, load_config
+from deepreview.problems import Problem, UsageError, has_error
+from deepreview.reviewers.anthropic_api import AnthropicApi
+from deepreview.reviewers.openai_api import OpenAiApi
+from deepreview.reviewers.protocol import Readiness, ReviewerError
+from deepreview.reviewers.registry import PROGRAMS, make_reviewer
+
+
+class Checked(Struct, frozen=True):
+    name: str
+    ready: bool
+    detail: str
+    remedy: str
+
+
+class Member(Struct, frozen=True):
+    name: str
+    stance: Stance
+    ready: bool
+
+
+class Diagnosis(Struct, frozen=True, kw_only=True):
+    version: int = 1
+    ready: bool
+    reviewers: tuple[Checked, ...]
+    panel: tuple[Member, ...]
+    advice: str
+    problems: tuple[Problem, ...]
+
+
+def diagnose(options: Options) -> Diagnosis:
+    project = Project(options)
+    config, problems = load_config(project.policy_tree)
+    try:
+        panel = choose_panel(options, config)
+    except UsageError as error:
+        panel = Panel((), ())
+        problems.append(Problem("error", str(error)))
+
+    chosen = [seat.voice.name for seat in panel.everyone]
+    named = [*chosen, *config.reviewers, *config.adversaries]
+    # A program is listed by its bare name unless it is named with a model.
+    programs = [name for name in PROGRAMS if not any(spec.startswith(f"{name}:") for spec in named)]
+    specs = list(dict.fromkeys((*named, *programs)))
+    # A `command:` reviewer's path is from the root.
+    with chdir(project.root), ThreadPoolExecutor() as pool:
+        found = dict(zip(specs, pool.map(lambda spec: _readiness(spec, config), specs), strict=True))
+    for api in (AnthropicApi(""), OpenAiApi("")):
+        if not any(spec.startswith(f"{api.name}:") for spec in specs):
+            found[f"{api.name}:MODEL"] = api.key_readiness()
+
+    members = tuple(Member(seat.voice.name, seat.voice.stance, found[seat.voice.name].ready) for seat in panel.seats)
+    someone = any(member.ready for member in members)
+    return Diagnosis(
+        ready=someone and not has_error(problems),
+        reviewers=tuple(Checked(spec, state.ready, state.detail, state.remedy) for spec, state in found.items()),
+        panel=members,
+        advice="" if someone or has_error(problems) else _advice([spec for spec in found if found[spec].ready]),
+        problems=tuple(problems),
+    )
+
+
+def _readiness(spec: str, config: ConfigFile) -> Readiness:
+    if spec.strip().lower() == HOST:
+        return Readiness(True, "your coding agent answers the tasks")
+    try:
+        return make_reviewer(spec, claude_model=config.review_model).readiness()
+    except (ReviewerError, UsageError) as error:
+        return Readiness(False, str(error))
+
+
+def _advice(usable: list[str]) -> str:
+    if usable:
+        return f"Nobody on the panel can review. Use one that is ready: deepreview review --reviewer {usable[0]}"
+    return (
+        "Nobody can review. Set up one of the above, or use a local model with --reviewer ollama:MODEL. "
+        "Until then `deepreview check` works, as it needs no model."
+    )

@@ -1,1 +1,0 @@
-"""The steps of a run, which `review.py` puts in order."""

@@ -1,0 +1,1 @@
+"""Which rules apply to which files: matching, ids and splitting."""

@@ -1,0 +1,1 @@
+"""Pure functions on text: escaping, digests, diffs, globs and secrets."""
