@@ -92,7 +92,9 @@ def read_config(project: Project, options: Options) -> tuple[Tree, ConfigFile, l
     """The tree that policy comes from, and its config with the limits that flags set laid over it."""
     tree = _base_policy(project, options) if options.base_policy or options.untrusted else project.policy_tree
     config, problems = load_config(tree)
-    flags = {name: getattr(options, name) for name in ("jobs", "timeout", "max_calls", "max_tokens")}
+    flags = {
+        name: getattr(options, name) for name in ("jobs", "timeout", "max_calls", "max_tokens", "block_on", "quorum")
+    }
     return tree, replace(config, **{name: value for name, value in flags.items() if value is not None}), problems
 
 

@@ -3,8 +3,10 @@ from unittest import mock
 
 import pytest
 
+from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.protocol import Request, ReviewerError
 from deepreview.reviewers.registry import PROGRAMS, make_reviewer
+from deepreview.reviewers.schema import ANSWER_SCHEMA
 from deepreview.system.tree import Tree
 from support.model_stub import ModelStub
 from support.programs import add_programs, connect
@@ -71,7 +73,13 @@ class Asker:
         elif name in PROGRAMS:
             add_programs(self.sandbox, name)
         fields = {"prompt": "Review stats.py.", "system": "You review code.", "timeout": 60, **fields}
-        request = Request(tree=self.tree, trace=lambda *entry: self.traced.append(entry), **fields)
+        request = Request(
+            schema=ANSWER_SCHEMA,
+            parse=parse_answer,
+            tree=self.tree,
+            trace=lambda *entry: self.traced.append(entry),
+            **fields,
+        )
         with self.environment():
             return make_reviewer(spec).ask(request)
 

@@ -11,7 +11,9 @@ from deepreview.commands import flags
 @click.option(
     "--all", "whole_project", is_flag=True, help="Check the whole project, and not only what the change adds."
 )
-@flags.with_flags(flags.PATHS, flags.SCOPE, flags.BASE, flags.RULE, flags.CACHE, flags.TRUST, flags.FAIL_ON)
+@flags.with_flags(
+    flags.PATHS, flags.SCOPE, flags.BASE, flags.COMMITS, flags.RULE, flags.CACHE, flags.TRUST, flags.FAIL_ON
+)
 @flags.output_format(*flags.RESULT_FORMATS)
 def command(output_format: str, whole_project: bool, **fields: Any) -> int:
     """Check layers, import cycles, file sizes, forbidden patterns, colocated tests, duplicates and DeepSchemas.

@@ -8,7 +8,7 @@ from deepreview.commands import flags
 
 
 @click.command("entropy", short_help="Scan the whole project for duplicates and stray names.")
-@flags.with_flags(flags.SCOPE, flags.BASE, flags.RULE, flags.CACHE, flags.TRUST, flags.FAIL_ON)
+@flags.with_flags(flags.SCOPE, flags.BASE, flags.COMMITS, flags.RULE, flags.CACHE, flags.TRUST, flags.FAIL_ON)
 @flags.output_format(*flags.RESULT_FORMATS)
 def command(output_format: str, **fields: Any) -> int:
     """Scan the whole project for duplicated code and for names that break its convention. Calls no model.

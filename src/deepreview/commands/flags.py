@@ -31,6 +31,7 @@ SCOPE = click.option(
     default="branch",
     help="branch (default): all since the base. pending: uncommitted work, or else the commits. staged: the index.",
 )
+COMMITS = click.option("--commits", metavar="REV|A..B", help="Review one commit, or a range, as it is in the history.")
 CADENCE = (
     click.option("--cadence", type=click.Choice(["change_cycle", "pull_request", "all"]), help="Which rules apply."),
     click.option("--pr", is_flag=True, help="The same as --cadence pull_request."),
@@ -71,6 +72,15 @@ TRUST = (
     click.option(
         "--untrusted", is_flag=True, help="For someone else's change: --base-policy, and no project command runs."
     ),
+)
+BLOCKING = (
+    click.option(
+        "--block-on",
+        type=click.Choice(["agreed", "critical", "warning", "proven"], case_sensitive=False),
+        help="agreed (default): a critical, or a warning from every reviewer. critical: no warning. "
+        "warning: every warning. proven: only a finding with a proof.",
+    ),
+    click.option("--quorum", type=click.IntRange(1), metavar="N", help="How many reviewers must finish. [default: 1]"),
 )
 FAIL_ON = click.option(
     "--fail-on",

@@ -10,7 +10,15 @@ from deepreview.problems import has_error
 
 @click.command("plan", short_help="Write the prompts of the pending rule tasks, for an agent to run.")
 @flags.with_flags(
-    flags.PATHS, flags.SCOPE, flags.BASE, flags.CADENCE, flags.RULE, flags.FOCUS, flags.CACHE, flags.TRUST
+    flags.PATHS,
+    flags.SCOPE,
+    flags.BASE,
+    flags.COMMITS,
+    flags.CADENCE,
+    flags.RULE,
+    flags.FOCUS,
+    flags.CACHE,
+    flags.TRUST,
 )
 @flags.output_format("text", "json")
 def command(output_format: str, **fields: Any) -> int:

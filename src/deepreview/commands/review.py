@@ -15,16 +15,27 @@ if TYPE_CHECKING:
 
 
 @click.command("review", short_help="Review a change, give a verdict and save the report.")
-@flags.with_flags(flags.PATHS, flags.SCOPE, flags.BASE, flags.CADENCE, flags.RULE, flags.PANEL, flags.FOCUS)
+@flags.with_flags(
+    flags.PATHS, flags.SCOPE, flags.BASE, flags.COMMITS, flags.CADENCE, flags.RULE, flags.PANEL, flags.FOCUS
+)
 @click.option(
     "--contract", is_flag=False, flag_value="", metavar="[SLICE]", help="Require this contract, or all active ones."
 )
 @click.option("--update-contracts", is_flag=True, help="Write each criterion's status and evidence back.")
 @click.option("--entropy", is_flag=True, help="Also scan the whole project for duplicates and drift.")
 @click.option("--verify", is_flag=True, help="Have another reviewer try to disprove each disputed blocking finding.")
+@click.option(
+    "--prove", is_flag=True, help="Have a reviewer write a script that shows each bug, and run it in a sandbox."
+)
 @click.option("--dry-run", is_flag=True, help="Show the tasks, reviewers and likely cost, and call nothing.")
 @flags.with_flags(
-    flags.LIMITS, flags.CACHE, flags.SHARD, flags.TRUST, flags.FAIL_ON, flags.output_format(*flags.RESULT_FORMATS)
+    flags.LIMITS,
+    flags.CACHE,
+    flags.SHARD,
+    flags.TRUST,
+    flags.BLOCKING,
+    flags.FAIL_ON,
+    flags.output_format(*flags.RESULT_FORMATS),
 )
 @click.option("-v", "--verbose", is_flag=True, help="Show each reviewer's command line, and keep its raw answer.")
 def command(output_format: str, verbose: bool, **fields: Any) -> int:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command("rules", short_help="List the project's rules, and what is wrong with them.")
-@flags.with_flags(flags.PATHS, flags.CADENCE, flags.RULE, flags.SCOPE, flags.BASE, flags.TRUST)
+@flags.with_flags(flags.PATHS, flags.CADENCE, flags.RULE, flags.SCOPE, flags.BASE, flags.COMMITS, flags.TRUST)
 @flags.output_format("text", "json")
 def command(output_format: str, **fields: Any) -> int:
     """List the rules of every .deepreview file and DeepSchema, or those that match the PATHs.

@@ -36,6 +36,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     quote: str | None = None
     detail: str = ""
     fix: str = ""
+    replacement: str | None = None
     criterion: str | None = None
     category: str | None = None
     # Set by grounding: whether the quote was found (None without a quote), where it ends, and if only in removed lines.
@@ -64,6 +65,8 @@ class Answer(Struct, frozen=True):
     resolved: tuple[Resolution, ...] = ()
     # Whether the reviewer has had its one chance to correct the quotes that were not found.
     requoted: bool = False
+    # False where the answer has no `resolved` key at all, as a wrapped linter's has not.
+    lists_resolved: bool = True
 
     @property
     def clean(self) -> bool:

@@ -12,6 +12,7 @@ MAX_JOBS = 64
 MAX_TIMEOUT = 86_400
 
 CadenceChoice = Literal["change_cycle", "pull_request", "all"]
+BlockOn = Literal["agreed", "critical", "warning", "proven"]
 FailOn = Literal["request_changes", "concern"]
 
 
@@ -22,6 +23,8 @@ class Options(Struct, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     scope: ScopeName = "branch"
     base: str | None = None
+    # One commit, or a range as "A..B".
+    commits: str | None = None
     cadence: CadenceChoice = "change_cycle"
     rules: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()
@@ -37,6 +40,9 @@ class Options(Struct, frozen=True, kw_only=True):
     max_tokens: int | None = None
     dry_run: bool = False
     verify: bool = False
+    prove: bool = False
+    block_on: BlockOn | None = None
+    quorum: int | None = None
     no_cache: bool = False
     cache_dir: Path | None = None
     # (I, N): the I-th of N shares, counting from 1.
@@ -53,6 +59,8 @@ class Options(Struct, frozen=True, kw_only=True):
             "the scope is branch, pending or staged": self.scope not in get_args(ScopeName),
             "the cadence is change_cycle, pull_request or all": self.cadence not in get_args(CadenceChoice),
             "fail_on is request_changes or concern": self.fail_on not in get_args(FailOn),
+            "block_on is agreed, critical, warning or proven": self.block_on not in (None, *get_args(BlockOn)),
+            "the quorum is 1 or more": self.quorum is not None and self.quorum < 1,
             f"jobs is from 1 to {MAX_JOBS}": self.jobs is not None and not 1 <= self.jobs <= MAX_JOBS,
             f"the timeout is over 0 and at most {MAX_TIMEOUT}": self.timeout is not None
             and not 0 < self.timeout <= MAX_TIMEOUT,

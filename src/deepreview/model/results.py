@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from deepreview.model.answers import CriterionStatus, Severity, Stance, Usage
 from deepreview.model.change import Scope
+from deepreview.model.proof import Proof
 from deepreview.problems import Problem, Skipped
 from deepreview.text.strings import path_and_line
 
@@ -57,6 +58,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     title: str
     detail: str = ""
     fix: str = ""
+    # Code to stand in place of the quote.
+    replacement: str | None = None
     quote: str | None = None
     criterion: str | None = None
     category: str | None = None
@@ -65,6 +68,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     excerpt: Excerpt | None = None
     task: str | None = None
     reports: tuple[Report, ...] = ()
+    # Where several rules found one defect: null in the worst of its findings, and that one's id in the others.
+    same_as: str | None = None
+    # Null where none was sought.
+    proof: Proof | None = None
 
     @property
     def counts(self) -> bool:
@@ -88,6 +95,8 @@ class Estimate(Struct, frozen=True):
 
     calls: int
     input_tokens: int
+    # The characters of all prompts, by the section that they are in.
+    sections: dict[str, int] = field(default_factory=dict)
 
 
 class ReviewerResult(Struct, frozen=True, kw_only=True):
@@ -98,6 +107,10 @@ class ReviewerResult(Struct, frozen=True, kw_only=True):
     usage: Usage = Usage()
     seconds: float = 0.0
     estimate: Estimate | None = None
+    # Where its prompts go.
+    destination: str | None = None
+    # How much of the change `general` showed it, and why, as a sentence. Null in a first round.
+    shown: str | None = None
 
 
 class TaskResult(Struct, frozen=True, kw_only=True):
@@ -151,6 +164,10 @@ class Result(Struct, frozen=True, kw_only=True):
     tasks: tuple[TaskResult, ...] = ()
     findings: tuple[Finding, ...] = ()
     resolved: tuple[ResolvedFinding, ...] = ()
+    # How many findings are open on this work that this run's panel, rules or scope did not cover.
+    open_elsewhere: int = 0
+    # For a scope that is narrower than the branch: how many of the branch's commits it left out.
+    commits_not_covered: int = 0
     contracts: tuple[ContractResult, ...] = ()
     # The criteria of the `general` review in which nothing was found.
     criteria_passed: tuple[str, ...] = ()

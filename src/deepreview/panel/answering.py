@@ -17,7 +17,9 @@ from deepreview.panel.choose import PanelMember
 from deepreview.panel.host import ask_host, take_submission
 from deepreview.panel.routing import ground_again, route
 from deepreview.problems import Problem
+from deepreview.prompts.claims import show_claims
 from deepreview.prompts.prompt import DEFAULT_WINDOW, Prompt, Prompter
+from deepreview.prompts.templates import wording
 from deepreview.reviewers.protocol import ReviewerError
 from deepreview.store.cache import Cache
 from deepreview.store.open_findings import OpenClaim
@@ -55,7 +57,9 @@ class Answering:
         return Attempt(voice=seat.voice, error=error, left_open=left_open)
 
     def prompt(self, task: Task, seat: PanelMember, earlier: Earlier, window: int | None = None) -> Prompt:
-        return self.prompter.for_reviewer(task, seat.voice.stance, self._grounded(earlier, task), window)
+        claims = show_claims(self._grounded(earlier, task))
+        shown = claims and f"## Earlier findings\n\n{wording('earlier')}\n\n{claims}"
+        return self.prompter.for_reviewer(task, seat.voice.stance, shown, window)
 
     def ask_once(self, question: str, ask: Callable[[], Answer]) -> Answer:
         """An answer to some other question, kept while the whole change stays the same."""
@@ -151,7 +155,14 @@ class Answering:
         if not misquoted or not attempt.answer:
             return attempt
         try:
-            again = self.caller.ask(seat, task, self.prompter.about_claims(task, "requote", misquoted), retry=False)
+            again = self.caller.ask(
+                seat,
+                task,
+                self.prompter.about_task(
+                    task, "\n\n".join([wording("requote"), show_claims(misquoted), wording("answer")])
+                ),
+                retry=False,
+            )
         except RefusedError:
             return attempt
         except ReviewerError:

@@ -15,6 +15,7 @@ from deepreview.prompts.prompt import Prompt
 from deepreview.prompts.templates import wording
 from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.protocol import CHARACTERS_PER_TOKEN, Reply, Request, ReviewerError
+from deepreview.reviewers.schema import ANSWER_SCHEMA
 from deepreview.system.tree import Tree
 from deepreview.tasks.split import MAX_PROMPT_LENGTH
 from deepreview.text.secrets import without_credentials
@@ -27,7 +28,15 @@ def estimated_tokens(text: str) -> int:
 
 class Caller:
     def __init__(self, tree: Tree, budget: Budget, progress: Progress, *, timeout: float, untrusted: bool) -> None:
-        self._template = Request(prompt="", system=wording("system"), tree=tree, timeout=timeout, untrusted=untrusted)
+        self._template = Request(
+            prompt="",
+            system=wording("system"),
+            schema=ANSWER_SCHEMA,
+            parse=parse_answer,
+            tree=tree,
+            timeout=timeout,
+            untrusted=untrusted,
+        )
         self._budget, self._progress = budget, progress
         self._lock = threading.Lock()
         # By identity, since a reviewer that cannot log in cannot do so in another stance either.

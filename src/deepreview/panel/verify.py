@@ -11,6 +11,8 @@ from deepreview.panel.budget import Budget, RefusedError
 from deepreview.panel.choose import Panel, PanelMember
 from deepreview.panel.sitting import Sitting
 from deepreview.problems import Problem
+from deepreview.prompts.claims import show_claims
+from deepreview.prompts.templates import wording
 from deepreview.reviewers.protocol import ReviewerError
 from deepreview.system.parallel import in_parallel
 from deepreview.text.encoding import digest
@@ -40,7 +42,9 @@ def _put_to_the_test(entry: Judged, task: Task, sitting: Sitting) -> Finding:
     finding, answering = entry.finding, sitting.answering
     seat = _second_opinion(entry, sitting.panel)
     claim = replace(next(claim for _, claim in entry.claims if claim.title == finding.title), earlier_id=finding.id)
-    prompt = answering.prompter.about_claims(task, "verify", [claim])
+    prompt = answering.prompter.about_task(
+        task, "\n\n".join([wording("verify"), show_claims([claim]), wording("answer")])
+    )
     question = digest("verify", task.id, seat.identity, finding.id, claim.title, claim.detail)
     answer = answering.ask_once(question, lambda: answering.caller.ask(seat, task, prompt))
     for resolution in answer.resolved:

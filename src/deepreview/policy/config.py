@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from deepreview.model.options import MAX_JOBS, MAX_TIMEOUT
+from deepreview.model.options import MAX_JOBS, MAX_TIMEOUT, BlockOn
 from deepreview.policy.files import load_yaml
 from deepreview.policy.shapes import Glob, decode
 from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value, parse_yaml
@@ -31,6 +31,13 @@ class ConfigFile(Struct, frozen=True):
     review_model: str = "opus"
     base: str | None = None
     exclude: tuple[Glob, ...] = ()
+    guidelines: tuple[str, ...] = ()
+    block_on: BlockOn = "agreed"
+    quorum: Annotated[int, Meta(ge=1)] = 1
+    prove: bool = False
+    effort: Literal["low", "medium", "high"] = "high"
+    sandbox_command: tuple[str, ...] = ()
+    sandbox_paths: tuple[str, ...] = ()
     jobs: Annotated[int, Meta(ge=1, le=MAX_JOBS)] = 4
     timeout: Annotated[float, Meta(gt=0, le=MAX_TIMEOUT)] = 600.0
     max_calls: Annotated[int, Meta(ge=0)] = 200
@@ -92,6 +99,8 @@ def _refuse_programs_and_addresses(name: str, value: Value) -> None:
     """Whoever can change a project must not get to choose what runs on a reviewer's machine, or where its code goes."""
     if re.fullmatch(_ADDRESS_KEY, name.lower()):
         raise value.error(f"A project's config cannot set an address ('{name}'). Use the back end's own variable.")
+    if name in ("sandbox_command", "sandbox_paths"):
+        raise value.error(f"A project's config cannot set '{name}'. Put it in your own config, {user_config_path()}.")
     if name in (*_PANEL_KEYS, "rule_reviewers"):
         for item in value.items():
             spec = decode(item, str)

@@ -57,6 +57,7 @@ def parse_answer(text: str) -> Answer:
             Resolution(_text(item, "id").strip().lower(), _text(item, "why"))
             for item in _records(answer.get("resolved"))
         ),
+        lists_resolved="resolved" in answer,
     )
 
 

@@ -1,7 +1,7 @@
 """What every back end offers. Caching, retries of bad answers, limits and parsing are the panel's job."""
 
 from collections.abc import Callable
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -31,6 +31,10 @@ class Request(Struct, frozen=True, kw_only=True):
     system: str
     # How many leading characters of the prompt other tasks share, for a provider's prompt cache.
     shared_prefix: int = 0
+    # The JSON Schema of the answer, and its parser, which raises ReviewerError for a text that is no answer.
+    schema: dict[str, Any]
+    parse: Callable[[str], object]
+    effort: str = "high"
     # The project as it is under review: all that a reviewer may read.
     tree: Tree
     # Seconds for the whole call, with every turn and retry in it.
