@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepreview.reviewers.answer import parse_answer
+from deepreview.reviewers.json_in_text import last_object_with
 from deepreview.reviewers.protocol import ReviewerError
 from support.sandbox import claim
 
@@ -47,8 +48,6 @@ def test_the_last_whole_answer_counts(text):
         f'{CLEAN} {{"reviewed": false}}',
         f'{{"example": {CLEAN}, "more": [',
         '{"findings": [{"severity": "critical", "title": "x"}], "findings": []}',
-        '{"findings": [{"severity": "grave", "title": "x"}]}',
-        '{"findings": [{"severity": "note"}]}',
         '{"findings": null}',
         '{"findings": "none"}',
         '{"findings": [], "reviewed": "false"}',
@@ -82,3 +81,45 @@ def test_a_criterion_with_no_clear_status_is_left_out():
     criteria = [{"id": "C1", "status": "PASS|FAIL"}, {"id": "C2"}, {"id": "C3", "status": "failed"}]
     answer = parse_answer(json.dumps({"findings": [], "criteria": criteria}))
     assert [(criterion.id, criterion.status) for criterion in answer.criteria] == [("C3", "FAIL")]
+
+
+@pytest.mark.parametrize(
+    ("odd", "severity", "title"),
+    [
+        ({"severity": "P1", "title": "A leak"}, "warning", "A leak"),
+        ({"severity": None, "title": "A leak"}, "warning", "A leak"),
+        ({"severity": "note", "title": " ", "detail": "It leaks. Close it."}, "note", "It leaks."),
+        ({"severity": "critical", "description": "It leaks"}, "critical", "It leaks"),
+        ({"fix": "Close it."}, "warning", "Close it."),
+        ({"problem": "leak"}, "warning", 'A finding with no title: {"problem": "leak"}'),
+        ("It leaks", "warning", "It leaks"),
+    ],
+)
+def test_an_odd_finding_is_kept_beside_the_good_ones(odd, severity, title):
+    good, kept = parse_answer(json.dumps({"findings": [claim(), odd]})).findings
+    assert (good.title, kept.severity, kept.title) == (claim()["title"], severity, title)
+
+
+@given(st.lists(json_values, max_size=4))
+def test_no_finding_is_dropped(findings):
+    assert len(parse_answer(json.dumps({"findings": findings})).findings) == len(findings)
+
+
+@pytest.mark.parametrize(
+    ("fields", "kept"),
+    [
+        ({"replacement": "    return 0"}, "    return 0"),
+        ({"replacement": ""}, None),
+        ({"replacement": 0}, None),
+        ({"replacement": "x" * 30_000}, None),
+        ({"replacement": "return 0", "quote": None}, None),
+    ],
+)
+def test_a_replacement_is_whole_code_for_a_quote(fields, kept):
+    assert parse_answer(json.dumps({"findings": [claim(**fields)]})).findings[0].replacement == kept
+
+
+def test_another_kind_of_answer_is_found_by_its_own_key():
+    assert last_object_with(f'{{"proof": 1}} then {{"Proof": null}} {CLEAN}', "proof") == {"proof": None}
+    with pytest.raises(ReviewerError, match="`proof` is not valid JSON"):
+        last_object_with('{"proof": null} No: {"proof": {"path": "a",}} Done.', "proof")

@@ -113,7 +113,8 @@ class Call:
 
 def answer_object(*findings, **fields):
     """A reviewer's answer, with every field that the strict schema asks for."""
-    blank = dict.fromkeys(("path", "line", "quote", "category")) | {"criterion": "correctness", "detail": "", "fix": ""}
+    blank = dict.fromkeys(("path", "line", "quote", "category", "replacement"))
+    blank |= {"criterion": "correctness", "detail": "", "fix": ""}
     complete = [blank | finding for finding in findings]
     return {"reviewed": True, "reason": None, "findings": complete, "criteria": [], "resolved": [], **fields}
 

@@ -11,7 +11,6 @@ from deepreview.reviewers.failures import said_in, unreachable
 from deepreview.reviewers.keyed_api import NO_KEY, KeyedApi
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import Request, ReviewerError
-from deepreview.reviewers.schema import ANSWER_SCHEMA
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -91,7 +90,7 @@ class _Messages:
         if offer.tools == "closed":
             body["tool_choice"] = {"type": "none"}
         if offer.schema:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": ANSWER_SCHEMA}}
+            body["output_config"] = {"format": {"type": "json_schema", "schema": self._request.schema}}
         return body | {"messages": [*earlier, last]}
 
 

@@ -6,12 +6,11 @@ from typing import Any
 from msgspec import Struct, field
 
 from deepreview.model.answers import Usage
-from deepreview.reviewers.address import address, identity
+from deepreview.reviewers.address import address, host_of, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
 from deepreview.reviewers.failures import cut_off, refused, server_failure
 from deepreview.reviewers.off_limits import as_glob, off_limits
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
-from deepreview.reviewers.schema import ANSWER_SCHEMA
 
 PROGRAM = Program("claude", "@anthropic-ai/claude-code", "Run `claude auth login`, or set ANTHROPIC_API_KEY.")
 
@@ -49,7 +48,10 @@ class _Result(Struct):
 class Claude:
     def __init__(self, model: str) -> None:
         self._model = model
-        self.identity = identity("claude", model, address("ANTHROPIC_BASE_URL"))
+        self.identity = self.former_identity = identity("claude", model, address("ANTHROPIC_BASE_URL"))
+
+    def destination(self) -> str:
+        return host_of(address("ANTHROPIC_BASE_URL") or "https://api.anthropic.com")
 
     def window(self) -> None:
         return None
@@ -60,10 +62,19 @@ class Claude:
         with scratch_folder() as scratch:
             settings = scratch / "settings.json"
             settings.write_text(json.dumps({"permissions": {"deny": denials}}))
-            command = [PROGRAM.path(), "-p", "--model", self._model, "--effort", "high", *_NO_SETUP, *_READ_ONLY]
+            command = [
+                PROGRAM.path(),
+                "-p",
+                "--model",
+                self._model,
+                "--effort",
+                request.effort,
+                *_NO_SETUP,
+                *_READ_ONLY,
+            ]
             command += ["--settings", str(settings), "--output-format", "json"]
             # Its own system prompt holds the latest commit messages.
-            command += ["--system-prompt", request.system, "--json-schema", json.dumps(ANSWER_SCHEMA)]
+            command += ["--system-prompt", request.system, "--json-schema", json.dumps(request.schema)]
             finished = run_reviewer(command, request, env=_ENVIRONMENT)
         results = json_lines(finished.stdout, _Result)
         if not results or not (finished.ok or results[-1].is_error):

@@ -9,12 +9,11 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from deepreview.model.answers import Usage
-from deepreview.reviewers.address import address, identity
+from deepreview.reviewers.address import address, host_of, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
 from deepreview.reviewers.failures import cut_off, server_failure
 from deepreview.reviewers.off_limits import as_glob, off_limits
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
-from deepreview.reviewers.schema import ANSWER_SCHEMA
 from deepreview.system.process import Finished
 from deepreview.system.tree import Tree
 
@@ -26,7 +25,6 @@ MAX_PROMPT_BYTES = 250_000
 _FLAGS = ("--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
 _FEATURES_OFF = ("hooks", "plugins", "apps", "view_image", "shell_snapshot", "unbounded_connection_retries")
 _SETTINGS = {
-    "model_reasoning_effort": "high",
     "approval_policy": "never",
     "project_doc_max_bytes": 0,
     "skills.include_instructions": False,
@@ -64,7 +62,10 @@ class _Event(Struct):
 class Codex:
     def __init__(self, model: str) -> None:
         self._model = model
-        self.identity = identity("codex", model, address("OPENAI_BASE_URL"))
+        self.identity = self.former_identity = identity("codex", model, address("OPENAI_BASE_URL"))
+
+    def destination(self) -> str:
+        return host_of(address("OPENAI_BASE_URL")) or "OpenAI"
 
     def window(self) -> int:
         return MAX_PROMPT_BYTES
@@ -105,8 +106,9 @@ class Codex:
         if has_shell:
             instructions += f"\n\nThe project is in {request.tree.root}. Pass that as the workdir of each command."
         (scratch / "instructions.md").write_text(instructions, "utf-8", "replace")
-        (scratch / "schema.json").write_text(json.dumps(ANSWER_SCHEMA))
+        (scratch / "schema.json").write_text(json.dumps(request.schema))
         settings = _SETTINGS | {
+            "model_reasoning_effort": request.effort,
             "model_instructions_file": str(scratch / "instructions.md"),
             "permissions.review.filesystem": _file_access(request.tree if has_shell else None),
         }

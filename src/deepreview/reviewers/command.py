@@ -7,6 +7,7 @@ import shutil
 from deepreview.problems import UsageError
 from deepreview.reviewers.child import exit_message, run_reviewer
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
+from deepreview.text.secrets import without_credentials
 from deepreview.text.strings import one_line
 
 
@@ -18,8 +19,11 @@ class Command:
             raise UsageError(f"The reviewer 'command:{one_line(line, 200)}' cannot be read: {error}.") from None
         if not self._words[0] or "\0" in line:
             raise UsageError(f"The reviewer 'command:{one_line(line, 200)}' names no program.")
-        self.identity = f"command:{shlex.join(self._words)}"
+        self.identity = self.former_identity = f"command:{shlex.join(self._words)}"
         self._words[0] = os.path.expanduser(self._words[0])
+
+    def destination(self) -> str:
+        return f"the program {without_credentials(os.path.basename(self._words[0]))}"
 
     def window(self) -> None:
         return None

@@ -10,7 +10,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from deepreview.model.answers import Usage
-from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.failures import cut_off, quoted, refused, server_failure, timed_out
 from deepreview.reviewers.project_tools import use_tool
 from deepreview.reviewers.protocol import CHARACTERS_PER_TOKEN, Reply, Request, ReviewerError
@@ -182,7 +181,7 @@ class _Review:
         if self.api.schema_with_tools:
             return False
         try:
-            parse_answer(turn.text)
+            self.request.parse(turn.text)
         except ReviewerError as error:
             return error.kind == "unreadable"
         return False

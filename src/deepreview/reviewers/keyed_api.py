@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from functools import cached_property
 from typing import ClassVar
 
-from deepreview.reviewers.address import address, identity
+from deepreview.reviewers.address import address, host_of, identity
 from deepreview.reviewers.dialogue import Api, Dialogue, review_over
 from deepreview.reviewers.ollama_api import OllamaApi, ollama_at
 from deepreview.reviewers.protocol import Readiness, Reply, Request
@@ -26,11 +26,14 @@ class KeyedApi(ABC):
         self.model = model
         self.server = address(self.address_variable) or self.own_server
         self.elsewhere = self.server != self.own_server
-        self.identity = identity(self.name, model, self.server if self.elsewhere else "")
+        self.identity = self.former_identity = identity(self.name, model, self.server if self.elsewhere else "")
         self.key_variable = next(filter(os.environ.get, self.key_variables), "")
         self.key = os.environ.get(self.key_variable, "").strip()
         self.login = f"Set {self.key_variables[0]} to a valid key."
         self.remedy = f"Check the network, the server and {self.address_variable}."
+
+    def destination(self) -> str:
+        return host_of(self.server)
 
     def window(self) -> int | None:
         return self._ollama.window() if self._ollama else None

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from deepreview.model.answers import Usage
-from deepreview.reviewers.address import address, identity
+from deepreview.reviewers.address import address, host_of, identity
 from deepreview.reviewers.dialogue import (
     Api,
     Dialogue,
@@ -24,7 +24,6 @@ from deepreview.reviewers.dialogue import (
 from deepreview.reviewers.failures import quoted, server_failure, unreachable
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import CHARACTERS_PER_TOKEN, Readiness, Reply, Request, ReviewerError
-from deepreview.reviewers.schema import ANSWER_SCHEMA
 
 if TYPE_CHECKING:
     from ollama import AsyncClient
@@ -47,7 +46,10 @@ class OllamaApi:
         self._name = model
         self._host = host or address("OLLAMA_HOST")
         self._connection: dict[str, Any] = {"host": self._host or None, "headers": _authorization(key)}
-        self.identity = identity("ollama", model, self._host)
+        self.identity = self.former_identity = identity("ollama", model, self._host)
+
+    def destination(self) -> str:
+        return host_of(self._host or "localhost:11434")
 
     def window(self) -> int:
         context = self._model.context_tokens
@@ -166,5 +168,5 @@ class _Chat:
         if offer.tools == "open":
             body["tools"] = [{"type": "function", "function": tool} for tool in TOOLS]
         if offer.schema:
-            body["format"] = ANSWER_SCHEMA
+            body["format"] = self._request.schema
         return body

@@ -8,14 +8,12 @@ from deepreview.reviewers.dialogue import Ending, Offer, Rejected, ToolCall, Tur
 from deepreview.reviewers.failures import said_in
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import Request, ReviewerError
-from deepreview.reviewers.schema import ANSWER_SCHEMA
 from deepreview.text.encoding import digest
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
     from openai.types.chat import ChatCompletion
 
-_FORMAT = {"name": "review", "strict": True, "schema": ANSWER_SCHEMA}
 _TOOL_CHOICE = {"open": "auto", "closed": "none"}
 _CHAT_ENDINGS: dict[str, Ending] = {"length": "cut_off", "error": "cut_off", "content_filter": "refused"}
 # No tokenizer packs code this tightly, and no context is smaller than this.
@@ -59,7 +57,7 @@ class Responses:
             body["tools"] = [{"type": "function", "strict": False, **tool} for tool in TOOLS]
             body["tool_choice"] = _TOOL_CHOICE[offer.tools]
         if offer.schema:
-            body["text"] = {"format": {"type": "json_schema", **_FORMAT}}
+            body["text"] = {"format": {"type": "json_schema", **_format(request)}}
         return body
 
 
@@ -100,11 +98,15 @@ class ChatCompletions:
             body["tools"] = [{"type": "function", "function": tool} for tool in TOOLS]
             body["tool_choice"] = _TOOL_CHOICE[offer.tools]
         if offer.schema:
-            body["response_format"] = {"type": "json_schema", "json_schema": _FORMAT}
+            body["response_format"] = {"type": "json_schema", "json_schema": _format(self._request)}
         if self._client.base_url.host == "openrouter.ai":
             # Otherwise it may drop the middle of a long prompt.
             body["extra_body"] = {"plugins": [{"id": "context-compression", "enabled": False}]}
         return body
+
+
+def _format(request: Request) -> dict[str, Any]:
+    return {"name": "review", "strict": True, "schema": request.schema}
 
 
 def _chat_usage(completion: "ChatCompletion") -> Usage:

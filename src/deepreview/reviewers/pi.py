@@ -62,7 +62,10 @@ class _Event(Struct):
 class Pi:
     def __init__(self, model: str) -> None:
         self._choice = ["--model", model] if model else []
-        self.identity = identity("pi", model)
+        self.identity = self.former_identity = identity("pi", model)
+
+    def destination(self) -> str:
+        return "the provider that is set up in Pi"
 
     def window(self) -> None:
         return None

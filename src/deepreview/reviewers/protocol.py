@@ -68,6 +68,13 @@ class Reviewer(Protocol):
     def identity(self) -> str:
         """What its answers are cached under: the back end, the model, and the server if that can vary."""
 
+    @property
+    def former_identity(self) -> str:
+        """Its identity before the programs' own settings counted, under which open findings may still be stored."""
+
+    def destination(self) -> str:
+        """Where a prompt goes, in a few words and with no credential. It is quick, and never raises."""
+
     def window(self) -> int | None:
         """The most characters that a prompt may have, where the back end can tell. May raise ReviewerError."""
 

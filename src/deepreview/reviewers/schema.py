@@ -1,39 +1,45 @@
-"""The JSON Schema of an answer, in the strict form that every back end accepts: all properties required, no others."""
+"""JSON Schemas in the strict form that every back end accepts: all properties required, and no others."""
 
 from typing import Any, get_args
 
 from deepreview.model.answers import CATEGORIES, REVIEW_CRITERIA, SEVERITIES, CriterionStatus
 
-_TEXT = {"type": "string"}
-_TEXT_OR_NULL = {"type": ["string", "null"]}
+TEXT = {"type": "string"}
 
 
-def _record(**properties: object) -> dict[str, Any]:
+def record(**properties: object) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _list_of(**properties: object) -> dict[str, Any]:
-    return {"type": "array", "items": _record(**properties)}
+def list_of(items: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": items}
 
 
-def _one_of(choices: tuple[str, ...]) -> dict[str, Any]:
+def one_of(choices: tuple[str, ...]) -> dict[str, Any]:
     return {"type": "string", "enum": list(choices)}
 
 
-ANSWER_SCHEMA = _record(
+def or_null(schema: dict[str, Any]) -> dict[str, Any]:
+    # LM Studio's MLX engine refuses a list of types.
+    return {"anyOf": [schema, {"type": "null"}]}
+
+
+_FINDING = record(
+    path=or_null(TEXT),
+    line=or_null({"type": "integer"}),
+    quote=or_null(TEXT),
+    title=TEXT,
+    detail=TEXT,
+    fix=TEXT,
+    replacement=or_null(TEXT),
+    criterion=one_of(REVIEW_CRITERIA),
+    category=or_null(one_of(CATEGORIES)),
+    severity=one_of(SEVERITIES),
+)
+ANSWER_SCHEMA = record(
     reviewed={"type": "boolean"},
-    reason=_TEXT_OR_NULL,
-    findings=_list_of(
-        path=_TEXT_OR_NULL,
-        line={"type": ["integer", "null"]},
-        quote=_TEXT_OR_NULL,
-        severity=_one_of(SEVERITIES),
-        criterion=_one_of(REVIEW_CRITERIA),
-        category={"anyOf": [_one_of(CATEGORIES), {"type": "null"}]},
-        title=_TEXT,
-        detail=_TEXT,
-        fix=_TEXT,
-    ),
-    criteria=_list_of(slice=_TEXT, id=_TEXT, status=_one_of(get_args(CriterionStatus)), evidence=_TEXT),
-    resolved=_list_of(id=_TEXT, why=_TEXT),
+    reason=or_null(TEXT),
+    findings=list_of(_FINDING),
+    criteria=list_of(record(slice=TEXT, id=TEXT, evidence=TEXT, status=one_of(get_args(CriterionStatus)))),
+    resolved=list_of(record(why=TEXT, id=TEXT)),
 )
