@@ -15,7 +15,7 @@ from pathlib import Path
 
 from deepreview.change import collect
 from deepreview.checks.cycles import tangles
-from deepreview.checks.imports.graph import Imports
+from deepreview.checks.import_graph import Imports
 from deepreview.checks.project import Project
 from deepreview.model.options import Options
 

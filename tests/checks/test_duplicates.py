@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepreview.checks.duplicates.tokens import Tokens
+from deepreview.code.tokens import Tokens
 
 RETRY = """def send_all(queue, limit):
     failed = []

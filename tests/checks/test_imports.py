@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from deepreview.checks.imports import reading
-from deepreview.checks.imports.graph import Imports
+from deepreview.checks.import_graph import Imports
 from deepreview.checks.project import Project
+from deepreview.code.imports import reading
 from deepreview.model.change import Change, FileChange, Scope
 from deepreview.system.blob import Blob
 from deepreview.system.tree import Tree

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import pairwise
 
-from deepreview.checks.imports.graph import Edge, Imports, unread_languages
+from deepreview.checks.import_graph import Edge, Imports, unread_languages
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.rule import Check
 from deepreview.model.results import Finding

@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from deepreview.checks.outcome import CheckOutcome
-from deepreview.checks.project import beyond, why_unread
+from deepreview.checks.project import beyond
 from deepreview.checks.rule import Check
 from deepreview.code.languages import language_of
+from deepreview.code.readable import why_unread
 from deepreview.policy.fitness import FITNESS_PATH
 from deepreview.system.blob import Blob
 from deepreview.text.strings import code_span, one_line

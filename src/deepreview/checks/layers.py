@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from deepreview.checks.imports.graph import Edge, Graph, Imports, unread_languages
+from deepreview.checks.import_graph import Edge, Graph, Imports, unread_languages
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import beyond
 from deepreview.checks.rule import Check
-from deepreview.code.languages import TEST_FOLDERS, language_of
+from deepreview.code.file_kinds import is_test_folder
+from deepreview.code.languages import language_of
 from deepreview.model.results import Finding
 from deepreview.problems import Problem
 
@@ -55,7 +56,7 @@ def _layer_finder(layers: tuple[str, ...]) -> LayerOf:
             if layer := next((layer for spelling, layer in spellings if rest.startswith(spelling)), None):
                 return layer
             outermost, _, rest = rest.partition("/")
-            if outermost in TEST_FOLDERS:
+            if is_test_folder(outermost):
                 break
         return None
 

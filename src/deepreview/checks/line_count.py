@@ -1,9 +1,9 @@
 """Files that are too long. One that was too long before is reported only if the change makes it longer."""
 
 from deepreview.checks.outcome import CheckOutcome
-from deepreview.checks.project import why_unread
 from deepreview.checks.rule import Check
 from deepreview.code.languages import language_of
+from deepreview.code.readable import why_unread
 from deepreview.system.blob import Blob
 
 

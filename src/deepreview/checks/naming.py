@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from deepreview.checks.lexicon import lexicon_of
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import Project
 from deepreview.checks.written import by_language, written_files
+from deepreview.code.lexicon import lexicon_of
 from deepreview.model.results import Finding
 from deepreview.policy.architecture import Convention
 from deepreview.problems import Skipped

@@ -9,13 +9,12 @@ from typing import TypeVar
 
 from deepreview.checks.parse_cache import ParseCache
 from deepreview.model.change import Change, FileChange, lines_of
-from deepreview.system.blob import MAX_FILE_BYTES, Blob
+from deepreview.system.blob import Blob
 from deepreview.system.tree import Tree
 from deepreview.text.secrets import is_secret
 
 T = TypeVar("T")
 
-MAX_PARSED_BYTES = 1_000_000
 _FILES_AT_ONCE = 100
 _PARSED_AT_ONCE = 600
 _MAX_QUOTE = 300
@@ -122,15 +121,6 @@ class Project:
             secret = blob is None or is_secret(path, blob.data) or bool(file and file.secret)
             self._quoted = (path, [] if secret else lines_of(blob))
         return "".join(self._quoted[1][line - 1 : line]).strip()[:_MAX_QUOTE] or None
-
-
-def why_unread(blob: Blob, limit: int = MAX_FILE_BYTES) -> str:
-    """Why a check cannot read this file as text, or "" if it can."""
-    if blob.kind == "unreadable":
-        return "it cannot be read (check its permissions)"
-    if blob.kind == "binary":
-        return "it holds NUL bytes (save it as UTF-8)"
-    return f"it is over {limit // 1_000_000} MB" if blob.size > limit else ""
 
 
 def beyond(found: Iterable[T], known: Iterable[Hashable], key: Callable[[T], Hashable]) -> list[T]:

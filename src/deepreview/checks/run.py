@@ -72,7 +72,7 @@ def _run_rules(project: Project, checks: list[Check]) -> CheckOutcome:
     if not checks:
         return CheckOutcome()
     from deepreview.checks import colocated, cycles, forbidden, layers, line_count
-    from deepreview.checks.imports.graph import Imports
+    from deepreview.checks.import_graph import Imports
 
     imports = Imports(project)
     runners: dict[str, Callable[[Check], CheckOutcome]] = {

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from deepreview.checks.project import MAX_PARSED_BYTES, Project, why_unread
-from deepreview.code.languages import language_of, says_generated
+from deepreview.checks.project import Project
+from deepreview.code.file_kinds import says_generated
+from deepreview.code.languages import language_of
+from deepreview.code.readable import MAX_PARSED_BYTES, why_unread
 from deepreview.problems import Skipped
 from deepreview.system.blob import Blob
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from deepreview.code.jsonc import JSON_STRING, strict_json
 from deepreview.policy.architecture import Positive, near_misses, policy_text
 from deepreview.policy.files import read_policy_file
 from deepreview.policy.shapes import Glob, decode
@@ -34,7 +35,6 @@ _NEEDED_FIELDS: dict[Kind, tuple[str, ...]] = {
 }
 # The regex library unrolls counted repeats as it compiles, and has no time limit for that.
 _MAX_UNROLLED = 100_000
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
 
 
 class RuleShape(Struct, frozen=True, kw_only=True):
@@ -102,14 +102,6 @@ def load_fitness(tree: Tree) -> tuple[Fitness, list[Problem]]:
     return Fitness(text, tuple(rules.values())), problems
 
 
-def strict_json(text: str) -> str:
-    """JSON without the comments and trailing commas that editors allow. Lines keep their numbers."""
-    text = re.sub(
-        rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)", lambda found: found[1] or "\n" * found[0].count("\n"), text
-    )
-    return re.sub(rf"({_STRING})|,(?=\s*[\]}}])", lambda found: found[1] or "", text)
-
-
 def _listed_rules(text: str) -> list[Value]:
     text = strict_json(text)
     if not text.strip():
@@ -121,7 +113,7 @@ def _listed_rules(text: str) -> list[Value]:
     except (RecursionError, ValueError):
         raise PolicyError(FITNESS_PATH, 1, "The file is nested too deep, or holds an endless number.") from None
     # It is read again as YAML for the lines. That knows all of JSON but surrogate pairs and tabs outside brackets.
-    text = re.sub(rf"({_STRING})|\t", lambda found: _respelled(found[1]) if found[1] else " ", text)
+    text = re.sub(rf"({JSON_STRING})|\t", lambda found: _respelled(found[1]) if found[1] else " ", text)
     top = parse_yaml(text.encode(errors="replace"), FITNESS_PATH)
     given = top.mapping()
     if "version" in given and given["version"].plain() not in (1, "1", "1.0"):

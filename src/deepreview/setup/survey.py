@@ -5,13 +5,14 @@ from functools import cached_property
 
 from deepreview.change import collect
 from deepreview.change.left_out import LeftOut
-from deepreview.checks.imports.graph import Imports
+from deepreview.checks.import_graph import Imports
 from deepreview.checks.naming import check_naming
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import Project
 from deepreview.checks.run import DUPLICATE, NAMING, check_names, run_checks
 from deepreview.checks.written import written_files
-from deepreview.code.languages import is_test, language_of
+from deepreview.code.file_kinds import is_test
+from deepreview.code.languages import language_of
 from deepreview.model.options import Options
 from deepreview.policy.architecture import Architecture, Convention
 from deepreview.policy.fitness import Fitness

@@ -7,7 +7,7 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from deepreview.checks.duplicates.likeness import copied_length, is_listing
-from deepreview.checks.duplicates.tokens import MIN_TOKENS, Tokens
+from deepreview.code.tokens import MIN_TOKENS, Tokens
 
 # A file's number, and a token's position in it.
 Place = tuple[int, int]

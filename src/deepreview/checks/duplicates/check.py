@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from deepreview.checks.duplicates.blocks import Block, Duplicate, Finder
-from deepreview.checks.duplicates.tokens import MIN_TOKENS, Tokens
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.parse_cache import ParseCache
 from deepreview.checks.project import Project
 from deepreview.checks.written import by_language, why_not_scanned, written_files
 from deepreview.code.languages import language_of
+from deepreview.code.tokens import MIN_TOKENS, Tokens
 from deepreview.model.results import Finding
 from deepreview.problems import Skipped
 from deepreview.system.blob import Blob

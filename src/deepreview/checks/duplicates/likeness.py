@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left
 from itertools import pairwise
 
-from deepreview.checks.duplicates.tokens import (
+from deepreview.code.file_kinds import is_test
+from deepreview.code.tokens import (
     CLASS,
     FIRST_LITERAL,
     FIRST_NAME,
@@ -14,7 +15,6 @@ from deepreview.checks.duplicates.tokens import (
     NAME,
     Tokens,
 )
-from deepreview.code.languages import is_test
 
 _LOGIC = re.compile(f"[{LOGIC}]")
 # A long run with no call, operator or keyword in it: values, settings or fields.

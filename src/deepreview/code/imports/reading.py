@@ -9,10 +9,10 @@ from types import ModuleType
 
 import msgspec
 
-from deepreview.checks.imports import go, java, javascript, python, rust
-from deepreview.checks.imports.facts import Facts
-from deepreview.checks.project import MAX_PARSED_BYTES, why_unread
+from deepreview.code.imports import go, java, javascript, python, rust
+from deepreview.code.imports.facts import Facts
 from deepreview.code.languages import language_of
+from deepreview.code.readable import MAX_PARSED_BYTES, why_unread
 from deepreview.system.blob import Blob
 from deepreview.system.parallel import in_parallel
 from deepreview.system.process import run_process

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from deepreview.checks.imports import facts
-from deepreview.checks.imports.facts import Facts, Import, field_text, joined, line_of
+from deepreview.code.imports import facts
+from deepreview.code.imports.facts import Facts, Import, field_text, joined, line_of
 
 SETTINGS = ("go.mod",)
 

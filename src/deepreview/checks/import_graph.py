@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from deepreview.checks.imports.facts import Facts, Resolver
-from deepreview.checks.imports.reading import READERS, read_imports
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.parse_cache import ParseCache
 from deepreview.checks.project import Project, Snapshot
 from deepreview.checks.rule import Check
+from deepreview.code.imports.facts import Facts, Resolver
+from deepreview.code.imports.reading import READERS, read_imports
 from deepreview.code.languages import language_of
 from deepreview.problems import Level, Problem, Skipped
 from deepreview.text.strings import count

@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from posixpath import join
 from typing import TYPE_CHECKING
 
-from deepreview.checks.imports import facts
-from deepreview.checks.imports.facts import Facts, Import, field_text, folders_above, line_of
-from deepreview.code.languages import TEST_FOLDERS
+from deepreview.code.file_kinds import is_test_folder
+from deepreview.code.imports import facts
+from deepreview.code.imports.facts import Facts, Import, field_text, folders_above, line_of
 from deepreview.system.tree import Tree
 from deepreview.text.strings import squeeze
 
@@ -104,7 +104,7 @@ class Resolver(facts.Resolver):
             *folders, _ = marker.split("/")
             top = folders.index("src") + 1 if "src" in folders[:-1] else len(folders) - 1
             root = "/".join(folders[:top])
-            if folders and TEST_FOLDERS.isdisjoint(folders) and not self._in_package(root):
+            if folders and not any(map(is_test_folder, folders)) and not self._in_package(root):
                 places = roots.setdefault(folders[top], [])
                 places += [root] * (root not in places)
         return roots

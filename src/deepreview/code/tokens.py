@@ -12,7 +12,7 @@ from functools import cache
 from itertools import accumulate, compress, repeat
 from zlib import crc32
 
-from deepreview.checks.lexicon import keywords_of, lexicon_of
+from deepreview.code.lexicon import keywords_of, lexicon_of
 
 MIN_TOKENS = 50
 

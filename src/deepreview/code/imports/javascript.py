@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Set
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from deepreview.checks.imports import facts
-from deepreview.checks.imports.facts import Facts, Import, line_of
-from deepreview.checks.imports.node_modules import SETTINGS, Resolver
+from deepreview.code.imports import facts
+from deepreview.code.imports.facts import Facts, Import, line_of
+from deepreview.code.imports.node_modules import SETTINGS, Resolver
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

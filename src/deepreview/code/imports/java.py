@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from deepreview.checks.imports import facts
-from deepreview.checks.imports.facts import Facts, Import, line_of
+from deepreview.code.imports import facts
+from deepreview.code.imports.facts import Facts, Import, line_of
 from deepreview.text.strings import squeeze
 
 if TYPE_CHECKING:
