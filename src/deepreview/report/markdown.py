@@ -1,17 +1,14 @@
 """The Markdown report. Text from a project or a model is escaped, so it makes no link, image, heading or HTML."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from deepreview.model.outcome import ReviewerId
 from deepreview.model.results import Finding, Result
 from deepreview.report import phrases
-from deepreview.text.strings import code_span, count, fenced, one_line, printable, without_log_commands
+from deepreview.report.markdown_text import bullets, code_block, inline, prose, table
+from deepreview.text.strings import code_span, count, without_log_commands
 
 _LISTED = 20
-# An underscore inside a word is no emphasis, and is left readable.
-_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^[#+=:-]|(?<=^\d)[.)]")
-_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def render(result: Result) -> str:
@@ -21,47 +18,19 @@ def render(result: Result) -> str:
         *(["## Verdict"] if result.policy_edits else []),
         inline(f"{result.summary} {phrases.extent_phrase(result)}."),
         *_section("Reviewers", _reviewers(result)),
-        *_section("Problems", _bullets(f"**{problem.level}**: {inline(str(problem))}" for problem in result.problems)),
+        *_section("Problems", bullets(f"**{problem.level}**: {inline(str(problem))}" for problem in result.problems)),
         *_section("Not finished", _unfinished(result)),
         *_section("Contracts", _contracts(result)),
         *_section("Findings", _findings([finding for finding in result.findings if not finding.dismissed])),
         *_section(
-            "Resolved", _bullets(f"{inline(r.title)} ({code_span(r.id)}): {inline(r.why)}" for r in result.resolved)
+            "Resolved", bullets(f"{inline(r.title)} ({code_span(r.id)}): {inline(r.why)}" for r in result.resolved)
         ),
-        *_section(
-            "Dismissed", _bullets(map(_dismissed, (finding for finding in result.findings if finding.dismissed)))
-        ),
+        *_section("Dismissed", bullets(map(_dismissed, (finding for finding in result.findings if finding.dismissed)))),
         *_section("Passed", _passed(result)),
-        *_section("Skipped", _bullets(f"{code_span(entry.path)}: {inline(entry.reason)}" for entry in result.skipped)),
+        *_section("Skipped", bullets(f"{code_span(entry.path)}: {inline(entry.reason)}" for entry in result.skipped)),
         *_section("Cost", [phrases.cost_phrase(result.usage) + "."] if result.tasks and not result.estimate else []),
     ]
     return without_log_commands("\n\n".join(blocks)) + "\n"
-
-
-def inline(text: str) -> str:
-    """One line of text. Its own `code` stays code, and nothing else in it has a meaning."""
-    pieces = re.split(r"(?<!`)(`[^`|<]+`)(?!`)", one_line(text))
-    return "".join(
-        piece if n % 2 else _SPECIAL.sub(r"\\\g<0>", piece).translate(_ENTITIES) for n, piece in enumerate(pieces)
-    )
-
-
-def _prose(text: str, label: str = "") -> list[str]:
-    """Paragraphs, with each code block fenced anew."""
-    blocks = []
-    for n, piece in enumerate(re.split(r"(?ms)^ *```[\w+-]*\n(.*?)^ *``` *$", printable(text))):
-        blocks += (
-            [_code(piece)]
-            if n % 2
-            else ["  \n".join(map(inline, p.split("\n"))) for p in re.split(r"\n\s*\n", piece.strip()) if p]
-        )
-    if label and blocks:
-        blocks[:1] = [f"**{label}:**", blocks[0]] if blocks[0].startswith("```") else [f"**{label}:** {blocks[0]}"]
-    return blocks
-
-
-def _code(text: str) -> str:
-    return fenced(printable(text))
 
 
 def _section(title: str, blocks: Iterable[str]) -> list[str]:
@@ -69,18 +38,8 @@ def _section(title: str, blocks: Iterable[str]) -> list[str]:
     return [f"## {title}", *content] if content else []
 
 
-def _bullets(items: Iterable[str]) -> list[str]:
-    listed = "\n".join(f"- {item}" for item in items)
-    return [listed] if listed else []
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([inline(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
 def _policy_edits(result: Result) -> list[str]:
-    edits = _bullets(f"{code_span(edit.path)}: {inline(edit.summary)}" for edit in result.policy_edits)
+    edits = bullets(f"{code_span(edit.path)}: {inline(edit.summary)}" for edit in result.policy_edits)
     return [f"**{phrases.policy_heading(result.policy_edits)}.**", *edits] if edits else []
 
 
@@ -98,11 +57,11 @@ def _reviewers(result: Result) -> list[str]:
         )
         for reviewer in result.reviewers
     ]
-    return [_table(("Reviewer", "Status", "Findings"), rows)] if rows and result.tasks else []
+    return [table(("Reviewer", "Status", "Findings"), rows)] if rows and result.tasks else []
 
 
 def _unfinished(result: Result) -> list[str]:
-    return _bullets(
+    return bullets(
         inline(f"{phrases.some_of([*map(phrases.task_phrase, tasks)], _LISTED)}: {reason}")
         for reason, tasks in phrases.unfinished(result).items()
     )
@@ -112,7 +71,7 @@ def _contracts(result: Result) -> Iterator[str]:
     for contract in result.contracts:
         yield f"### {inline(f'{contract.slice} {contract.title}')}"
         rows = [(c.id, c.description, c.status or "not judged", c.evidence) for c in contract.criteria]
-        yield _table(("Criterion", "Description", "Status", "Evidence"), rows)
+        yield table(("Criterion", "Description", "Status", "Evidence"), rows)
 
 
 def _findings(findings: Sequence[Finding]) -> Iterator[str]:
@@ -122,14 +81,14 @@ def _findings(findings: Sequence[Finding]) -> Iterator[str]:
         place = [code_span(finding.place)] if finding.place else []
         yield " · ".join([*place, *(inline(fact) for fact in about if fact), f"id {code_span(finding.id)}"])
         if finding.excerpt:
-            yield _code("\n".join(row for _, row in phrases.excerpt_rows(finding.excerpt)))
+            yield code_block("\n".join(row for _, row in phrases.excerpt_rows(finding.excerpt)))
         elif finding.grounded is False:
-            yield _code(finding.quote or "")
-        yield from (*_prose(finding.detail), *_prose(finding.fix, "Fix"), *_prose(finding.remark or ""))
+            yield code_block(finding.quote or "")
+        yield from (*prose(finding.detail), *prose(finding.fix, "Fix"), *prose(finding.remark or ""))
         others = [
             report for report in finding.reports if (report.title, report.severity) != (finding.title, finding.severity)
         ]
-        yield from _bullets(
+        yield from bullets(
             inline(f"As {ReviewerId(report.reviewer, report.stance)} put it ({report.severity}): {report.title}")
             for report in others
         )
@@ -143,4 +102,4 @@ def _passed(result: Result) -> list[str]:
     passed = [phrases.task_phrase(task) for task in result.tasks if task.status == "passed"]
     criteria = [f"Criteria with no finding: {', '.join(result.criteria_passed)}."] if result.criteria_passed else []
     tasks = [inline(f"{count(len(passed), 'task')}: {phrases.some_of(passed, _LISTED)}.")] if passed else []
-    return _bullets([*criteria, *tasks])
+    return bullets([*criteria, *tasks])

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from deepreview import __version__
 from deepreview.model.results import Result
-from deepreview.report.markdown import inline
+from deepreview.report.markdown_text import inline
 from deepreview.report.notices import Notice, is_complete, notices, placed
 from deepreview.text.encoding import to_json
 

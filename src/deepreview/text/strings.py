@@ -4,6 +4,9 @@ import re
 
 # Terminal controls, and the marks that reorder or break a line without showing.
 _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+# These work anywhere in a line: GitHub's "##[error]", Azure's "##vso[task…]" and GitLab's "section_start:1:name".
+# GitHub's "::error::" works only at the start of one.
+LOG_COMMAND_START = r"##(?=[A-Za-z]*\[)|section_(?=(?:start|end):)"
 
 
 def decode(data: bytes) -> str:
@@ -25,8 +28,8 @@ def squeeze(text: str) -> str:
 
 
 def without_log_commands(text: str) -> str:
-    """CI runners obey a log line that starts with "::" or holds "##[". A zero-width space breaks both."""
-    return re.sub(r"(?m)^[^\S\n]*:(?=:)|##(?=\[)", "\\g<0>\u200b", text)
+    """A zero-width space breaks each command that a CI runner would obey in its log."""
+    return re.sub(rf"(?m)^[^\S\n]*:(?=:)|{LOG_COMMAND_START}", "\\g<0>\u200b", text)
 
 
 def fenced(text: str, language: str = "") -> str:
