@@ -12,7 +12,7 @@ from deepreview.model.options import MAX_JOBS, MAX_TIMEOUT, Options
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flag = Callable[[Any], Any]
 
-RESULT_FORMATS = ("text", "json", "markdown", "sarif", "github", "gitlab")
+RESULT_FORMATS = ("text", "json", "markdown", "sarif", "github", "gitlab", "rdjson")
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:

@@ -27,6 +27,8 @@ class Options(Struct, frozen=True, kw_only=True):
     commits: str | None = None
     cadence: CadenceChoice = "change_cycle"
     rules: tuple[str, ...] = ()
+    # Leaves `general` out. It has no flag: Pi's /review sets it.
+    rules_only: bool = False
     reviewers: tuple[str, ...] = ()
     adversaries: tuple[str, ...] = ()
     # A slice's name, or "" for every active contract.

@@ -70,6 +70,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     reports: tuple[Report, ...] = ()
     # Where several rules found one defect: null in the worst of its findings, and that one's id in the others.
     same_as: str | None = None
+    # From a check that measures: how far past its limit, or how many lines or files. It ranks one rule's findings.
+    size: int | None = None
     # Null where none was sought.
     proof: Proof | None = None
 
@@ -122,6 +124,7 @@ class TaskResult(Struct, frozen=True, kw_only=True):
     # Why it is incomplete; and for the `host` reviewer, the prompt to answer.
     reason: str | None = None
     prompt_file: str | None = None
+    agent: dict[str, str] = field(default_factory=dict)
 
 
 class CriterionResult(Struct, frozen=True, kw_only=True):

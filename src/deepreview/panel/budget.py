@@ -8,13 +8,20 @@ class RefusedError(Exception):
 
 
 class Budget:
-    def __init__(self, max_calls: int | None = None, max_tokens: int | None = None) -> None:
+    def __init__(
+        self, max_calls: int | None = None, max_tokens: int | None = None, spent: tuple[int, int] = (0, 0)
+    ) -> None:
         self._max_calls, self._max_tokens = max_calls, max_tokens
-        self._calls = self._tokens = 0
+        self._calls, self._tokens = spent
         self._lock = threading.Lock()
         self.cancelled = False
         # The limit that turned a call away, as its flag.
         self.reached: str | None = None
+
+    @property
+    def spent(self) -> tuple[int, int]:
+        """The calls and the tokens so far."""
+        return self._calls, self._tokens
 
     def cancel(self) -> None:
         self.cancelled = True

@@ -28,7 +28,7 @@ def select(workspace: Workspace, checks: Sequence[str] = (), *, built_in: bool =
             entropy=built_in and (options.entropy or ENTROPY in options.rules),
         )
     rules = tuple(rule for rule in workspace.rules if options.cadence in ("all", rule.cadence))
-    general = built_in and options.cadence != "pull_request"
+    general = built_in and not options.rules_only and options.cadence != "pull_request"
     if not rules and not general and (workspace.rules or options.cadence == "pull_request"):
         workspace.problems.append(Problem("warning", f"No rule has the cadence {options.cadence}. Try --cadence all."))
     return Selection(rules, tuple(checks), general, entropy=built_in and options.entropy)
