@@ -28,7 +28,7 @@ REFERENCES = [
     "https://a.example/1",
     "www.a.example",
 ]
-NOTICED = re.compile(r"@\w|[#!&%$]\d|\bgh-\d|://|www\.")
+NOTICED = re.compile(r"@\w|[#!&%$]\d|\bgh-\d|://|\bwww\.")
 
 
 def texts(*pieces):
