@@ -1,4 +1,4 @@
-"""sarif, github and gitlab: what all three must say, and then each one's own rules."""
+"""sarif, github, gitlab and rdjson: what all four must say, and then each one's own rules."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from deepreview.model.change import Scope
 from deepreview.model.results import Finding, Result
 from deepreview.problems import Problem
-from deepreview.report import github, gitlab, sarif
+from deepreview.report import github, gitlab, rdjson, sarif
 from support.sandbox import AVERAGE, claim, rule_yaml
 
 CONTRACT = {".deep-review/contracts/SLICE-001.yaml": "criteria: [{id: C1, description: No scores give zero}]\n"}
@@ -44,6 +44,12 @@ def read_gitlab(output):
         yield Entry(level, place["path"], place["lines"]["begin"], issue["description"], issue["fingerprint"])
 
 
+def read_rdjson(output):
+    for diagnostic in json.loads(output)["diagnostics"]:
+        level, place = ["INFO", "WARNING", "ERROR"].index(diagnostic["severity"]), diagnostic["location"]
+        yield Entry(level, place["path"], place["range"]["start"]["line"], diagnostic["message"])
+
+
 def read_github(output):
     *commands, verdict = output.splitlines()
     assert verdict.startswith("deepreview: ") and "##[" not in output
@@ -55,7 +61,8 @@ def read_github(output):
         yield Entry(["notice", "warning", "error"].index(level), properties.get("file"), line, unquote(message))
 
 
-READERS = {"sarif": read_sarif, "github": read_github, "gitlab": read_gitlab}
+READERS = {"sarif": read_sarif, "github": read_github, "gitlab": read_gitlab, "rdjson": read_rdjson}
+WRITERS = {"sarif": sarif, "github": github, "gitlab": gitlab, "rdjson": rdjson}
 NOTE, WARNING, ERROR = range(3)
 every_format = pytest.mark.parametrize("form", READERS)
 
@@ -159,17 +166,17 @@ findings = st.builds(
 @every_format
 @given(st.lists(findings, max_size=3))
 def test_any_text_gives_one_entry_for_each_finding(form, listed):
-    output = {"sarif": sarif, "github": github, "gitlab": gitlab}[form].render(result_with(*listed, *listed))
+    output = WRITERS[form].render(result_with(*listed, *listed))
     found = list(READERS[form](output.encode().decode()))
     assert [entry.level for entry in found] == [WARNING] * 2 * len(listed) and all(entry.text for entry in found)
-    assert form == "github" or len({entry.fingerprint for entry in found}) == len(found)
+    assert form in ("github", "rdjson") or len({entry.fingerprint for entry in found}) == len(found)
 
 
 @every_format
 def test_an_odd_name_and_a_long_text_arrive(form):
     path = "a b/100%0A,x:y#é.py"
     finding = Finding(rule="r", path=path, line=2, severity="note", title="t" * 9000, detail="d" * 9000)
-    [entry] = READERS[form]({"sarif": sarif, "github": github, "gitlab": gitlab}[form].render(result_with(finding)))
+    [entry] = READERS[form](WRITERS[form].render(result_with(finding)))
     assert entry.path == path and len(entry.text) < 4096
 
 

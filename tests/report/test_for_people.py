@@ -111,7 +111,7 @@ def test_the_report_says_who_found_what(repo):
 
 def test_a_check_of_the_whole_project_does_not_speak_of_an_empty_change(repo):
     repo.land({"stats.py": AVERAGE})
-    assert repo.run("check", "--all").stdout.endswith("\nChecked: the whole project\n")
+    assert "Checked: the whole project\n" in repo.run("check", "--all").stdout
     assert repo.json("entropy")["whole_project"] and not repo.json("check")["whole_project"]
 
 

@@ -1,20 +1,30 @@
-"""Standard output: in colour on a terminal, and plain anywhere else."""
+"""Standard output: in colour on a terminal, and plain anywhere else.
+
+`plan` and `tool` print JSON many times a minute, so each format's code is loaded only when it is chosen.
+"""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
+import click
+
 from deepreview.model.results import Result
 from deepreview.text.encoding import to_compact_json, to_json
+from deepreview.text.strings import without_log_commands
 
 if TYPE_CHECKING:
-    from deepreview.report.text import Line
+    from deepreview.report.lines import Line
 
 T = TypeVar("T")
 
-_WIDEST_PROSE = 120
+_NARROWEST_PROSE, _WIDEST_PROSE = 40, 120
+_REPEATED_COMMANDS = ("review", "check", "entropy")
+# The next run should call the reviewers, and build on this one.
+_NOT_REPEATED = ("--dry-run", "--no-cache")
 
 
 def print_json(value: object) -> None:
@@ -22,7 +32,7 @@ def print_json(value: object) -> None:
 
 
 def print_lines(lines: "Iterable[Line]") -> None:
-    from deepreview.report.text import plain
+    from deepreview.report.lines import plain
 
     if not sys.stdout.isatty():
         sys.stdout.write(plain(lines))
@@ -31,9 +41,12 @@ def print_lines(lines: "Iterable[Line]") -> None:
     from rich.text import Text
 
     console = Console()
-    for text in (Text.assemble(*line) for line in lines):
-        # Lines break between words. One with a long path is left to the terminal, so that the path can be copied.
-        console.print(text, soft_wrap=any(len(word) > console.width // 2 for word in text.plain.split()))
+    for line in lines:
+        # Some CI runners give a job a terminal.
+        text = Text.assemble(*((without_log_commands(piece), style) for piece, style in line))
+        # Lines break between words. One with a command or a long path is left to the terminal, so it can be copied.
+        to_copy = "deepreview " in text.plain or any(len(word) > console.width // 2 for word in text.plain.split())
+        console.print(text, soft_wrap=to_copy)
 
 
 def print_as(output_format: str, value: T, lines: "Callable[[T], Iterable[Line]]") -> None:
@@ -49,17 +62,27 @@ def print_result(result: Result, output_format: str) -> int:
     if output_format == "json":
         print_json(result)
     elif output_format == "text":
-        import shutil
-
-        from deepreview.report.text import result_lines
-
-        width = max(min(shutil.get_terminal_size().columns, _WIDEST_PROSE), 40) if sys.stdout.isatty() else None
-        print_lines(result_lines(result, width))
+        _print_text(result)
     else:
         sys.stdout.write(import_module(f"deepreview.report.{output_format}").render(result))
     if output_format == "github" and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
         _add_job_summary(result, path)
     return result.exit_code
+
+
+def _print_text(result: Result) -> None:
+    import shutil
+
+    from deepreview.report.text import View, result_lines
+
+    view = View()
+    if sys.stdout.isatty():
+        view = View(width=max(min(shutil.get_terminal_size().columns, _WIDEST_PROSE), _NARROWEST_PROSE))
+    context = click.get_current_context(silent=True)
+    if context and context.command.name in _REPEATED_COMMANDS:
+        words = [word for word in sys.argv[1:] if word not in _NOT_REPEATED]
+        view = View(view.width, shlex.join(["deepreview", *words]), named_rules=bool(context.params.get("rules")))
+    print_lines(result_lines(result, view))
 
 
 def _add_job_summary(result: Result, path: str) -> None:

@@ -1,7 +1,8 @@
 """GitHub Actions: workflow commands, which become annotations, and the job summary."""
 
 from deepreview.model.results import Result
-from deepreview.report import markdown, text
+from deepreview.report import markdown
+from deepreview.report.lines import line, plain
 from deepreview.report.notices import Notice, notices
 from deepreview.text.strings import path_and_line, printable, without_log_commands
 
@@ -16,8 +17,8 @@ _IN_PROPERTY = str.maketrans(_MESSAGE_ESCAPES | {":": "%3A", ",": "%2C"})
 
 def render(result: Result) -> str:
     """The runner makes annotations of the first ten of each level, and shows the rest in the log."""
-    verdict = text.line(f"deepreview: {result.verdict or 'no verdict'}. {result.summary}")
-    return "".join(map(_command, notices(result))) + text.plain([verdict])
+    verdict = line(f"deepreview: {result.verdict or 'no verdict'}. {result.summary}")
+    return "".join(map(_command, notices(result))) + plain([verdict])
 
 
 def job_summary(result: Result) -> str:

@@ -14,10 +14,13 @@ from deepreview.model.answers import Severity
 from deepreview.model.results import Finding, Result
 from deepreview.problems import has_error
 from deepreview.report import phrases
+from deepreview.report.distinct import Distinct, sections
+from deepreview.report.proofs import PROOF_LIMITS, proof_command, proof_sentence, proven, showing_lines
+from deepreview.report.replacement import replaced_lines
 from deepreview.text.encoding import digest
 from deepreview.text.strings import one_line, printable, squeeze
 
-_MAX_TITLE, _MAX_BODY = 250, 3000
+_MAX_TITLE, _MAX_EXPLANATION, _MAX_BODY = 250, 2600, 3000
 _LISTED = 10
 _CRITERION_SEVERITIES: dict[str | None, Severity] = {"FAIL": "critical", "PARTIAL": "warning"}
 
@@ -30,6 +33,8 @@ class Notice(Struct, frozen=True, kw_only=True):
     # A path within the project, and the first and last line in the file as it is now.
     path: str | None = None
     lines: tuple[int, int] | None = None
+    # What those lines should become.
+    suggestion: str | None = None
     # It holds while lines move, and no two notices of a run share one.
     fingerprint: str = ""
     # False for what is said of the run itself, such as a reviewer that failed.
@@ -48,11 +53,13 @@ def is_complete(result: Result) -> bool:
 
 def notices(result: Result) -> list[Notice]:
     """The most urgent first, since readers drop what is past their limit. Dismissed findings are left out."""
-    # A reader hides what the base branch's report also had. These concern one change, so its base is part of them.
-    once = [*_policy_edits(result), *_shortfall(result), *_criteria(result)]
+    found = sections(result.findings)
     listed = [
-        *(replace(notice, fingerprint=digest(result.scope.base, result.changed_files, notice)) for notice in once),
-        *(_finding(finding) for finding in result.findings if not finding.dismissed),
+        *_of_this_change(_policy_edits(result), result),
+        *map(_finding, found.proven),
+        *_of_this_change([*_shortfall(result), *_criteria(result)], result),
+        *map(_finding, [*found.blocking, *found.not_blocking]),
+        *_of_this_change(_not_covered(result), result),
         *(replace(notice, fingerprint=digest(notice)) for notice in _troubles(result)),
     ]
     return [_tidied(notice) for notice in _numbered(listed)]
@@ -66,6 +73,12 @@ def placed(notice: Notice, result: Result) -> Notice:
     return replace(notice, path=next(iter(result.changed_files), "."), lines=(1, 1), body=body)
 
 
+def _of_this_change(listed: Iterable[Notice], result: Result) -> Iterator[Notice]:
+    """A reader hides what the base branch's report also had, so the change is part of these fingerprints."""
+    for notice in listed:
+        yield replace(notice, fingerprint=digest(result.scope.base, result.changed_files, notice))
+
+
 def _policy_edits(result: Result) -> Iterator[Notice]:
     for edit in result.policy_edits:
         title, body = f"Review policy: {edit.path}: {edit.summary}", f"{phrases.policy_heading(result.policy_edits)}."
@@ -77,8 +90,7 @@ def _shortfall(result: Result) -> Iterator[Notice]:
         yield Notice(rule="review:no-verdict", severity="note", title=result.summary)
     elif not is_complete(result):
         reasons = [
-            f"{phrases.some_of([*map(phrases.task_phrase, tasks)], _LISTED)}: {reason}"
-            for reason, tasks in phrases.unfinished(result).items()
+            f"{phrases.tasks_phrase(tasks, _LISTED)}: {reason}" for reason, tasks in phrases.unfinished(result).items()
         ]
         reasons += [str(problem) for problem in result.problems if problem.level == "error"]
         title = "The review is INCOMPLETE, so this change is not approved"
@@ -94,29 +106,61 @@ def _criteria(result: Result) -> Iterator[Notice]:
                 yield Notice(rule=f"contract:{contract.slice}", severity=severity, title=title, body=criterion.evidence)
 
 
-def _finding(finding: Finding) -> Notice:
-    path, excerpt = _within_project(finding.path), finding.excerpt
-    removed = bool(excerpt and excerpt.removed)
-    lines, unplaced = None, ""
-    if removed and excerpt:
-        unplaced = f"It was line {excerpt.marked[0]} before the change: {one_line(finding.quote or '', 200)}"
-    elif finding.grounded is False or not path:
-        unplaced = finding.place and f"The reviewer cites {one_line(finding.place, 200)}."
-    elif finding.line:
-        lines = excerpt.marked if excerpt else (finding.line, finding.line)
-    facts = " · ".join([f"id {finding.id}", *["blocking"] * finding.blocking, *phrases.provenance(finding)])
-    parts = (finding.detail, unplaced, finding.fix and f"Fix: {finding.fix}", finding.remark, facts)
+def _not_covered(result: Result) -> Iterator[Notice]:
+    for gap in phrases.not_covered(result):
+        yield Notice(rule="review:not-covered", severity="note", title=f"Not covered: {gap}", about_code=False)
+
+
+def _finding(entry: Distinct) -> Notice:
+    finding = entry.finding
+    path = _within_project(finding.path)
+    lines, unplaced = _lines(finding, path)
+    new_lines = replaced_lines(finding) if lines else None
+    facts = [f"id {finding.id}", "blocking" if finding.blocking else "not blocking", phrases.age(finding)]
+    if len(entry.rules) > 1:
+        facts.append(f"rules {', '.join(entry.rules)}")
+    facts += phrases.provenance(finding)
+    parts = [
+        _proof(finding),
+        finding.detail,
+        unplaced,
+        finding.fix and f"Fix: {finding.fix}",
+        finding.replacement and f"In place of the quoted code: {finding.replacement}",
+        finding.remark,
+    ]
+    explanation = "\n".join(part.strip() for part in parts if part)
     # The code, and not the title, since a reviewer may word one defect anew.
     identity = squeeze(finding.quote) if finding.quote else finding.id
     return Notice(
         rule=finding.rule,
         severity=finding.severity,
         title=finding.title,
-        body="\n".join(part.strip() for part in parts if part),
+        # Clipped here, so that a long explanation does not push out the id.
+        body=f"{_clipped(explanation, _MAX_EXPLANATION)}\n{' · '.join(filter(None, facts))}".lstrip(),
         path=path,
         lines=lines,
+        suggestion="\n".join(new_lines) if new_lines else None,
         fingerprint=digest(finding.rule, path, identity),
     )
+
+
+def _lines(finding: Finding, path: str | None) -> tuple[tuple[int, int] | None, str]:
+    """Its lines in the file as it is now, or else a sentence on where the reviewer put it."""
+    excerpt = finding.excerpt
+    if excerpt and excerpt.removed:
+        return None, f"It was line {excerpt.marked[0]} before the change: {one_line(finding.quote or '', 200)}"
+    if finding.grounded is False or not path:
+        return None, finding.place and f"The reviewer cites {one_line(finding.place, 200)}."
+    if not finding.line:
+        return None, ""
+    return excerpt.marked if excerpt else (finding.line, finding.line), ""
+
+
+def _proof(finding: Finding) -> str:
+    if proof := proven(finding):
+        again = f"To see the script and run it again: {proof_command(finding)}"
+        return "\n".join([proof_sentence(proof), *showing_lines(proof), again, PROOF_LIMITS])
+    return proof_sentence(finding.proof) if finding.proof else ""
 
 
 def _troubles(result: Result) -> Iterator[Notice]:
@@ -151,7 +195,11 @@ def _numbered(listed: list[Notice]) -> Iterable[Notice]:
     return numbered.values()
 
 
+def _clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def _tidied(notice: Notice) -> Notice:
-    body = printable(notice.body if len(notice.body) <= _MAX_BODY else notice.body[: _MAX_BODY - 1] + "…")
+    body = printable(_clipped(notice.body, _MAX_BODY))
     title = one_line(notice.title, _MAX_TITLE) or "Untitled"
     return replace(notice, rule=one_line(notice.rule, _MAX_TITLE), title=title, body=body)

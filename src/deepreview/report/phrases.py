@@ -1,13 +1,16 @@
 """What the formats for people say in the same words."""
 
-from collections import defaultdict
-from functools import reduce
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from deepreview.model.answers import Usage
+from deepreview.model.answers import SEVERITIES, Usage
 from deepreview.model.change import Change
 from deepreview.model.outcome import ReviewerId
 from deepreview.model.results import Excerpt, Finding, Plan, PolicyEdit, Result, ReviewerResult, TaskResult
+from deepreview.report.distinct import Distinct, distinct_resolved, sections
 from deepreview.text.strings import count
+
+_STATUSES = {"done": "done", "partial": "done in part", "not_performed": "not performed", "unused": "not needed"}
 
 
 def scope_phrase(change: Change | Plan | Result) -> str:
@@ -30,9 +33,7 @@ def reviewer_name(reviewer: ReviewerResult) -> str:
 def reviewer_status(reviewer: ReviewerResult) -> str:
     if reviewer.estimate:
         return f"{count(reviewer.estimate.calls, 'call')}, about {count(reviewer.estimate.input_tokens, 'input token')}"
-    status = {"partial": "done in part", "not_performed": "not performed", "unused": "not needed"}.get(
-        reviewer.status, "done"
-    )
+    status = _STATUSES[reviewer.status]
     if reviewer.error:
         return f"{status}. {reviewer.error}"
     if reviewer.usage.calls:
@@ -49,13 +50,62 @@ def cost_phrase(usage: Usage) -> str:
     return ", ".join(parts)
 
 
+def age(finding: Finding) -> str:
+    """Empty for a check's finding, which is worked out afresh in each run."""
+    if not finding.reports:
+        return ""
+    return "still open" if finding.status == "open" else "new"
+
+
+def tally(result: Result) -> str:
+    """Empty where no reviewer's finding is new, open or resolved: the verdict's own line has counted the checks'."""
+    found = sections(result.findings)
+    ages = Counter(age(entry.finding) for entry in found.undismissed)
+    numbers = {
+        "new": ages["new"],
+        "still open": ages["still open"],
+        "resolved": len(distinct_resolved(result.resolved)),
+    }
+    if not any(numbers.values()):
+        return ""
+    numbers |= {"from the checks": ages[""], "dismissed": len(found.dismissed)}
+    return ", ".join(f"{number:,} {words}" for words, number in numbers.items() if number)
+
+
+def severity_counts(entries: Sequence[Distinct]) -> str:
+    severities = Counter(entry.finding.severity for entry in entries)
+    parts = []
+    for severity in filter(severities.get, SEVERITIES):
+        number = severities[severity]
+        parts.append(f"{number:,} critical" if severity == "critical" else count(number, severity))
+    blocking = sum(entry.finding.blocking for entry in entries)
+    return f"{', '.join(parts)} ({f'{blocking:,}' if blocking else 'none'} blocking)"
+
+
+def not_covered(result: Result) -> list[str]:
+    """What this run did not cover, so that its verdict is not taken for that of the whole branch."""
+    gaps = []
+    if result.open_elsewhere:
+        findings = count(result.open_elsewhere, "open finding")
+        gaps.append(f"{findings} on this work, outside this run's reviewers, rules or scope.")
+    if result.commits_not_covered:
+        gaps.append(f"{count(result.commits_not_covered, 'commit')} of this branch, outside this run's scope.")
+    return gaps
+
+
+def section_rows(result: Result) -> list[tuple[str, str, str]]:
+    """In a dry run, each section of the prompts with its characters and their share, the largest first."""
+    characters = Counter(result.estimate.sections if result.estimate else {})
+    total = characters.total()
+    return [(name, f"{number:,}", f"{number / total:.0%}") for name, number in characters.most_common() if number]
+
+
 def provenance(finding: Finding) -> list[str]:
     """Who found it, and how far to trust it."""
     if not finding.reports:
         return ["exact check"]
-    voices = ", ".join(dict.fromkeys(str(ReviewerId(report.reviewer, report.stance)) for report in finding.reports))
-    facts = ["still open" if finding.status == "open" else "new"]
-    facts.append(f"found by {voices}")
+    reviewers = dict.fromkeys(str(ReviewerId(report.reviewer, report.stance)) for report in finding.reports)
+    facts = [f"found by {', '.join(reviewers)}"]
     if finding.confidence != "single":
         facts.append(f"{finding.confidence} confidence")
     if finding.grounded is False:
@@ -67,10 +117,12 @@ def provenance(finding: Finding) -> list[str]:
 
 def excerpt_rows(excerpt: Excerpt) -> list[tuple[bool, str]]:
     """Each line with its number, and whether the finding cites it."""
-    numbered = list(enumerate(excerpt.lines, excerpt.first_line))
-    width = len(str(numbered[-1][0]))
-    marks = [(excerpt.marked[0] <= number <= excerpt.marked[1], number, line) for number, line in numbered]
-    return [(cited, f"{'>' if cited else ' '} {number:>{width}} | {line}".rstrip()) for cited, number, line in marks]
+    width = len(str(excerpt.first_line + len(excerpt.lines) - 1))
+    rows = []
+    for number, line in enumerate(excerpt.lines, excerpt.first_line):
+        cited = excerpt.marked[0] <= number <= excerpt.marked[1]
+        rows.append((cited, f"{'>' if cited else ' '} {number:>{width}} | {line}".rstrip()))
+    return rows
 
 
 def policy_heading(edits: tuple[PolicyEdit, ...]) -> str:
@@ -83,6 +135,10 @@ def task_phrase(task: TaskResult) -> str:
     return f"{task.rule} ({task.files[0] if len(task.files) == 1 else count(len(task.files), 'file')})"
 
 
+def tasks_phrase(tasks: Sequence[TaskResult], most: int) -> str:
+    return some_of([task_phrase(task) for task in tasks], most)
+
+
 def unfinished(result: Result) -> dict[str, list[TaskResult]]:
     """The incomplete tasks by their reason. One cause is told once, and not again if a reviewer's status tells it."""
     told = [f"{reviewer_name(reviewer)}: {reviewer.error}" for reviewer in result.reviewers if reviewer.error]
@@ -91,7 +147,9 @@ def unfinished(result: Result) -> dict[str, list[TaskResult]]:
         if task.prompt_file:
             by_reason[f"The host must answer {task.prompt_file} and call `deepreview submit {task.id}`."].append(task)
         elif task.reason:
-            untold = reduce(lambda text, known: text.replace(known, ""), told, task.reason)
+            untold = task.reason
+            for known in told:
+                untold = untold.replace(known, "")
             by_reason[untold.strip() or "No reviewer gave an answer."].append(task)
     return by_reason
 
