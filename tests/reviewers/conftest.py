@@ -3,11 +3,13 @@ from unittest import mock
 
 import pytest
 
+from deepreview.reviewers import dialogue
 from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.protocol import Request, ReviewerError
 from deepreview.reviewers.registry import PROGRAMS, make_reviewer
 from deepreview.reviewers.schema import ANSWER_SCHEMA
 from deepreview.system.tree import Tree
+from support.apis import SPECS, Api
 from support.model_stub import ModelStub
 from support.programs import add_programs, connect
 from support.sandbox import AVERAGE
@@ -92,3 +94,13 @@ class Asker:
 @pytest.fixture
 def ask(project, stub):
     return Asker(project, stub)
+
+
+@pytest.fixture(params=SPECS)
+def api(request, ask, stub):
+    return Api(request.param, ask, stub)
+
+
+@pytest.fixture
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(dialogue, "RETRY_PAUSES", (0, 0))

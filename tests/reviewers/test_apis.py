@@ -8,43 +8,12 @@ from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.dialogue import MAX_TURNS
 from deepreview.reviewers.registry import make_reviewer
 from deepreview.reviewers.schema import ANSWER_SCHEMA
+from support.apis import only
 from support.model_stub import DRIP, HANG, Fail, Say, Use, answer
 from support.programs import DUMMY_KEY
 from support.sandbox import claim
 
-SPECS = {"messages": "anthropic:m", "chat": "openai:m", "responses": "openai:m", "ollama": "ollama:m"}
-USE_RESPONSES = Fail(400, "Function tools are not supported for m in /v1/chat/completions. Use /v1/responses.")
 READ = Use("read_file", {"path": "stats.py"})
-
-
-class Api:
-    """One protocol. The stub plays a gateway that asks for Responses where that is the one."""
-
-    def __init__(self, protocol, ask, stub):
-        self.protocol, self.spec, self.asker, self.stub = protocol, SPECS[protocol], ask, stub
-        self.follows(answer)
-
-    def follows(self, script):
-        self.stub.script = lambda call: script(call) if call.protocol == self.protocol else USE_RESPONSES
-
-    def ask(self, **fields):
-        return self.asker(self.spec, **fields)
-
-    def failure(self, **fields):
-        return self.asker.failure(self.spec, **fields)
-
-    @property
-    def calls(self):
-        return [call for call in self.stub.calls if call.protocol == self.protocol]
-
-
-@pytest.fixture(params=SPECS)
-def api(request, ask, stub):
-    return Api(request.param, ask, stub)
-
-
-def only(*protocols):
-    return pytest.mark.parametrize("api", protocols, indirect=True)
 
 
 def schema_of(call):
@@ -132,11 +101,10 @@ def test_a_server_without_schemas_still_reviews(api):
         (Say('{"findings": []}', stop="length"), "unreadable"),
     ],
 )
-def test_each_failure_has_its_kind(api, reply, kind):
+def test_each_failure_has_its_kind(api, reply, kind, no_pauses):
     api.follows(lambda call: reply)
     error = api.failure()
-    # Ollama's reply with no reason to stop counts as cut off.
-    assert error.kind == kind or (api.protocol, reply.status, error.kind) == ("ollama", 200, "unreadable")
+    assert error.kind == kind
     assert DUMMY_KEY not in str(error)
 
 
@@ -146,13 +114,12 @@ def test_a_refusal_is_no_answer(api):
     assert str(api.failure()) == "The model refused to review: I will not."
 
 
-@only("messages", "chat", "responses")
 def test_a_rate_limit_is_waited_out(api):
     api.follows(lambda call: Fail(429, headers={"retry-after": "0.05"}) if len(api.calls) < 3 else answer(call))
     assert parse_answer(api.ask().text).clean
 
 
-@only("messages", "chat")
+@only("messages", "chat", "ollama")
 def test_a_long_retry_after_is_obeyed_but_not_outwaited(api):
     # The first call pays for importing the SDK.
     api.ask()

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import time
 
-import httpx
+import httpx2
 import pytest
 
 from deepreview.reviewers import keyed_api
@@ -39,8 +39,8 @@ def ollama(tmp_path_factory):
 def wait_until_up(url):
     for _ in range(300):
         try:
-            return httpx.get(url, trust_env=False, timeout=60)
-        except httpx.ConnectError:
+            return httpx2.get(url, trust_env=False, timeout=60)
+        except httpx2.ConnectError:
             time.sleep(0.1)
     return pytest.fail("Ollama did not start.")
 

@@ -9,7 +9,7 @@
         ...
     assert "def average" in stub.calls[1].tool_results[0]
 
-A script returns a text, a `Use`, a list of those, a `Say`, a `Fail`, `HANG` or `DRIP`.
+A script returns a text, a `Use`, a list of those, a `Say`, a `Fail`, a `Break`, `HANG` or `DRIP`.
 """
 
 import json
@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 
 from support.model_wire import ENCODERS, Say, Use
 
-__all__ = ["DRIP", "HANG", "Call", "Fail", "ModelStub", "Say", "Use", "answer", "answer_object"]
+__all__ = ["DRIP", "HANG", "Break", "Call", "Fail", "ModelStub", "Say", "Use", "answer", "answer_object"]
 
 PROTOCOLS = {"/v1/messages": "messages", "/v1/responses": "responses", "/v1/chat/completions": "chat"}
 PROTOCOLS["/api/chat"] = "ollama"
@@ -38,6 +38,15 @@ class Fail:
     message: str = "The stub was told to fail."
     headers: dict = field(default_factory=dict)
     error: dict = field(default_factory=dict)
+
+
+@dataclass
+class Break:
+    """A reply that stops halfway: with an `error` event, with the connection `lost`, or with a clean end."""
+
+    reply: object
+    error: str = ""
+    lost: bool = False
 
 
 def _strings(value):
@@ -134,10 +143,12 @@ class ModelStub(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, script=answer):
+    def __init__(self, script=answer, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.script = script
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.calls, self.other_requests, self.strays = [], [], []
         self.pages = {"/v1/messages/count_tokens": {"input_tokens": 100}}
         self.closing = threading.Event()
@@ -187,8 +198,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.stall(call, dripping=reply is DRIP)
         elif isinstance(reply, Fail):
             self.fail(reply, plain=call.protocol == "ollama")
+        elif isinstance(reply, Break):
+            self.break_off(call, reply)
         else:
             self.send(200, ENCODERS[call.protocol](call.body, Say.of(reply)), _content_type(call))
+
+    def break_off(self, call, broken):
+        whole = ENCODERS[call.protocol](call.body, Say.of(broken.reply))
+        half = whole.partition("event: content_block_stop")[0] if call.body.get("stream") else whole[: len(whole) // 2]
+        if broken.error:
+            event = json.dumps({"type": "error", "error": {"type": "overloaded_error", "message": broken.error}})
+            half = f"{half}event: error\ndata: {event}\n\n" if call.body.get("stream") else event
+        self.close_connection = True
+        self.send(200, half, _content_type(call), {"content-length": len(whole)} if broken.lost else {})
 
     def stall(self, call, dripping):
         self.close_connection = True

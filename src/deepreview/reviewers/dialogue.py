@@ -20,6 +20,10 @@ MAX_TOOL_CHARACTERS = 150_000
 _LEAST_TOOL_CHARACTERS = 1000
 _MAX_TOOL_CALLS_A_TURN = 16
 _ANSWER_NOW = "Use no more tools. Give your answer now, in the answer format."
+# As the SDKs do for a request that fails before its reply begins.
+RETRY_PAUSES = (0.5, 1.0)
+_ABOUT_EFFORT = re.compile(r"effort|\breasoning\b", re.IGNORECASE)
+_ABOUT_CACHE = re.compile("prompt_cache|breakpoint", re.IGNORECASE)
 _ABOUT_TOOLS = re.compile("tool|function|grammar", re.IGNORECASE)
 _ABOUT_SCHEMA = re.compile("schema|response_format|output_config|structured|output format", re.IGNORECASE)
 
@@ -46,21 +50,32 @@ class Offer(Struct, frozen=True):
 
     tools: Literal["open", "closed", "none"]
     schema: bool = True
+    effort: bool = True
+    cache_breakpoint: bool = True
 
 
 class Rejected(Exception):
     """The server's answer to a request was an error."""
 
-    def __init__(self, status: int, said: str) -> None:
+    def __init__(self, status: int | None, said: str) -> None:
         super().__init__(said)
         self.status = status
+
+
+class Interrupted(Rejected):
+    """A failure that may pass, and that no SDK has retried. `pause` is the wait that the server asked for."""
+
+    def __init__(self, said: str, usage: Usage | None = None, status: int | None = None, pause: float = 0) -> None:
+        super().__init__(status, said)
+        self.usage = usage or Usage()
+        self.pause = pause
 
 
 class Dialogue(Protocol):
     """The messages so far, in one API's form. It starts with the request's system prompt and prompt."""
 
     async def next_turn(self, offer: Offer) -> Turn:
-        """Send the messages and add the model's. Raises Rejected, or ReviewerError."""
+        """Send the messages and add the model's. Raises ReviewerError, or Rejected with nothing added."""
 
     def add(self, results: Sequence[tuple[ToolCall, str]], remark: str) -> None:
         """Add the tools' results, and a remark of the user's if there is one."""
@@ -89,7 +104,7 @@ def review_over(api: Api, request: Request) -> Reply:
     except TimeoutError:
         raise timed_out(request, review.usage) from None
     except Rejected as error:
-        request.trace("output", f"{error.status} {error}")
+        request.trace("output", f"{error.status} {error}" if error.status else str(error))
         raise server_failure(error.status, str(error), api.login, review.usage) from None
     except ReviewerError as error:
         raise ReviewerError(error.kind, str(error), review.usage + error.usage) from None
@@ -122,7 +137,7 @@ class _Review:
                     break
                 results = await self._use_tools(turn.calls)
                 if not results or number == MAX_TURNS or not self._can_go_on(turn.usage.tokens):
-                    self.offer = Offer("closed", self.offer.schema or not self.api.schema_with_tools)
+                    self.offer = self._with_tools("closed")
                 dialogue.add(results, _ANSWER_NOW if self.offer.tools == "closed" else "")
                 turn = await self._turn(dialogue)
         if turn.calls:
@@ -130,7 +145,7 @@ class _Review:
         return turn.text
 
     async def _first_turn(self, dialogue: Dialogue) -> Turn:
-        """A model or server that says it has no tools, or no schemas, is asked again without."""
+        """A model or server that says it lacks something that was offered is asked again without it."""
         while True:
             try:
                 return await self._turn(dialogue)
@@ -138,18 +153,27 @@ class _Review:
                 said = str(error)
                 if error.status in (401, 403, 429) or server_failure(error.status, said, "").kind == "overflow":
                     raise
-                if self.offer.tools == "open" and _ABOUT_TOOLS.search(said):
-                    self.offer = Offer("none", self.offer.schema or not self.api.schema_with_tools)
-                elif self.offer.schema and _ABOUT_SCHEMA.search(said):
-                    self.offer = replace(self.offer, schema=False)
-                else:
+                if (plainer := self._offer_without(said)) is None:
                     raise
+                self.offer = plainer
+
+    def _offer_without(self, complaint: str) -> Offer | None:
+        offer = self.offer
+        if offer.cache_breakpoint and _ABOUT_CACHE.search(complaint):
+            return replace(offer, cache_breakpoint=False)
+        if offer.effort and _ABOUT_EFFORT.search(complaint):
+            return replace(offer, effort=False)
+        if offer.tools == "open" and _ABOUT_TOOLS.search(complaint):
+            return self._with_tools("none")
+        if offer.schema and _ABOUT_SCHEMA.search(complaint):
+            return replace(offer, schema=False)
+        return None
+
+    def _with_tools(self, tools: Literal["closed", "none"]) -> Offer:
+        return replace(self.offer, tools=tools, schema=self.offer.schema or not self.api.schema_with_tools)
 
     async def _turn(self, dialogue: Dialogue) -> Turn:
-        left = self.request.tokens_left
-        if left is not None and self.usage.tokens >= max(left, 1):
-            raise ReviewerError("failed", "It reached --max-tokens before it had an answer.")
-        turn = await dialogue.next_turn(self.offer)
+        turn = await self._send_with_retries(dialogue)
         self.usage += turn.usage
         if turn.ending == "refused":
             raise refused(turn.text)
@@ -158,6 +182,21 @@ class _Review:
         if turn.ending == "full":
             raise ReviewerError("overflow", "The prompt left the model no room for its answer.")
         return turn
+
+    async def _send_with_retries(self, dialogue: Dialogue) -> Turn:
+        pauses = list(RETRY_PAUSES)
+        while True:
+            left = self.request.tokens_left
+            if left is not None and self.usage.tokens >= max(left, 1):
+                raise ReviewerError("failed", "It reached --max-tokens before it had an answer.")
+            try:
+                return await dialogue.next_turn(self.offer)
+            except Interrupted as error:
+                self.usage += error.usage
+                if not pauses or server_failure(error.status, str(error), "").kind != "failed":
+                    raise
+                self.request.trace("output", f"{error} Trying again.")
+                await asyncio.sleep(max(pauses.pop(0), error.pause))
 
     async def _use_tools(self, calls: Sequence[ToolCall]) -> list[tuple[ToolCall, str]]:
         results: list[tuple[ToolCall, str]] = []

@@ -53,6 +53,8 @@ def unreachable(server: str, error: BaseException, remedy: str) -> ReviewerError
     cause = type(error.__cause__ or error).__name__
     if cause.startswith(("Read", "Write", "RemoteProtocol")):
         return ReviewerError("failed", f"The connection was lost: {quoted(server)}")
+    if "certificate" in str(error.__cause__ or error).lower():
+        remedy = "Its certificate is not trusted. Add its issuer to the system's store, or set SSL_CERT_FILE."
     return ReviewerError("unavailable", f"Could not reach {quoted(server)} {remedy}")
 
 

@@ -1,26 +1,26 @@
-"""What Anthropic's and OpenAI's APIs have in common: a key, and an address at which any server may stand in."""
+"""Anthropic's and OpenAI's APIs as reviewers: each takes a key, and an address at which any server may answer."""
 
 import os
-from abc import ABC, abstractmethod
-from contextlib import AbstractAsyncContextManager
-from functools import cached_property
+from functools import cached_property, partial
+from importlib import import_module
 from typing import ClassVar
 
 from deepreview.reviewers.address import address, host_of, identity
-from deepreview.reviewers.dialogue import Api, Dialogue, review_over
+from deepreview.reviewers.dialogue import Api, review_over
 from deepreview.reviewers.ollama_api import OllamaApi, ollama_at
 from deepreview.reviewers.protocol import Readiness, Reply, Request
-from deepreview.text.secrets import without_credentials
 
 # The SDKs insist on a key, and a local server wants none.
 NO_KEY = "none"
 
 
-class KeyedApi(ABC):
+class KeyedApi:
     name: ClassVar[str]
     key_variables: ClassVar[tuple[str, ...]]
     address_variable: ClassVar[str]
     own_server: ClassVar[str]
+    # The module whose `start` opens a dialogue. Its SDK takes a second to load, which a cached review need not pay.
+    dialogue_module: ClassVar[str]
 
     def __init__(self, model: str) -> None:
         self.model = model
@@ -41,21 +41,36 @@ class KeyedApi(ABC):
     def ask(self, request: Request) -> Reply:
         if self._ollama:
             return self._ollama.ask(request)
-        return review_over(Api(start=self.start, login=self.login), request)
+        start = import_module(f"deepreview.reviewers.{self.dialogue_module}").start
+        return review_over(Api(start=partial(start, self), login=self.login), request)
 
     def readiness(self) -> Readiness:
         return self._ollama.readiness() if self._ollama else self.key_readiness()
 
     def key_readiness(self) -> Readiness:
         """Whether there is a key, or a server that may need none. Nothing is sent."""
-        if not self.key and not self.elsewhere:
-            return Readiness(False, "no key", f"Set {self.key_variables[0]}.")
-        where = f", for {without_credentials(self.server)}" if self.elsewhere else ""
-        return Readiness(True, (f"{self.key_variable} is set" if self.key else "no key") + where)
-
-    @abstractmethod
-    def start(self, request: Request) -> AbstractAsyncContextManager[Dialogue]: ...
+        if self.key:
+            return Readiness(True, f"{self.key_variable} is set")
+        if self.elsewhere:
+            return Readiness(True, "no key")
+        return Readiness(False, "no key", f"Set {self.key_variables[0]}.")
 
     @cached_property
     def _ollama(self) -> OllamaApi | None:
         return ollama_at(self.server.removesuffix("/v1"), self.model, self.key, self.remedy) if self.elsewhere else None
+
+
+class AnthropicApi(KeyedApi):
+    name = "anthropic"
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+    address_variable = "ANTHROPIC_BASE_URL"
+    own_server = "https://api.anthropic.com"
+    dialogue_module = "anthropic_dialogue"
+
+
+class OpenAiApi(KeyedApi):
+    name = "openai"
+    key_variables = ("OPENAI_API_KEY",)
+    address_variable = "OPENAI_BASE_URL"
+    own_server = "https://api.openai.com/v1"
+    dialogue_module = "openai_dialogue"

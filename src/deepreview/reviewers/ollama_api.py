@@ -3,35 +3,25 @@
 import json
 import os
 import re
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
 
 from deepreview.model.answers import Usage
 from deepreview.reviewers.address import address, host_of, identity
-from deepreview.reviewers.dialogue import (
-    Api,
-    Dialogue,
-    Ending,
-    Offer,
-    Rejected,
-    ToolCall,
-    Turn,
-    review_over,
-    said_by_user,
-)
-from deepreview.reviewers.failures import quoted, server_failure, unreachable
+from deepreview.reviewers.dialogue import Api, Dialogue, Ending, Offer, ToolCall, Turn, review_over, said_by_user
+from deepreview.reviewers.failures import quoted, server_failure
+from deepreview.reviewers.ollama_http import OllamaServer, error_in
 from deepreview.reviewers.project_tools import TOOLS
 from deepreview.reviewers.protocol import CHARACTERS_PER_TOKEN, Readiness, Reply, Request, ReviewerError
-
-if TYPE_CHECKING:
-    from ollama import AsyncClient
 
 # Memory grows with the context, so a model's full length is used only when the user asks for it.
 DEFAULT_CONTEXT_TOKENS = 32_768
 _MAX_ANSWER_TOKENS = 8192
-_QUESTION_SECONDS = 10
 _LOGIN = "Set OLLAMA_API_KEY to a valid key."
 _REMEDY = "Start it with `ollama serve`, or set OLLAMA_HOST."
 
@@ -41,15 +31,30 @@ class _Model(NamedTuple):
     has_tools: bool
 
 
+class _Shown(Struct):
+    parameters: str | None = None
+    model_info: dict[str, Any] | None = None
+    capabilities: list[str] | None = None
+
+
+class _ChatReply(Struct):
+    message: dict[str, Any]
+    done_reason: str | None = None
+    prompt_eval_count: int = 0
+    eval_count: int = 0
+
+
 class OllamaApi:
     def __init__(self, model: str, host: str = "", key: str = "") -> None:
+        host = host or address("OLLAMA_HOST")
         self._name = model
-        self._host = host or address("OLLAMA_HOST")
-        self._connection: dict[str, Any] = {"host": self._host or None, "headers": _authorization(key)}
-        self.identity = self.former_identity = identity("ollama", model, self._host)
+        self._server = OllamaServer(host, key or os.environ.get("OLLAMA_API_KEY", "").strip(), _REMEDY)
+        self.identity = self.former_identity = identity("ollama", model, host)
 
     def destination(self) -> str:
-        return host_of(self._host or "localhost:11434")
+        host = host_of(self._server.url)
+        # A local Ollama passes the prompt on for such a model.
+        return f"Ollama's cloud, through {host}" if self._name.endswith((":cloud", "-cloud")) else host
 
     def window(self) -> int:
         context = self._model.context_tokens
@@ -66,56 +71,32 @@ class OllamaApi:
 
     @cached_property
     def _model(self) -> _Model:
-        import ollama
-
-        try:
-            with self._reaching(), ollama.Client(**self._connection, timeout=_QUESTION_SECONDS) as client:
-                shown = client.show(self._name)
-        except ollama.ResponseError as error:
-            if error.status_code != 404:
-                raise server_failure(error.status_code, str(error.error), _LOGIN) from None
+        reply = self._server.question("POST", "/api/show", {"model": self._name})
+        if reply.status_code == 404:
             message = f"Ollama has no model '{self._name}'. Get it with `ollama pull {self._name}`."
-            raise ReviewerError("unavailable", message) from None
-        except (ValueError, TypeError, AttributeError) as error:
+            raise ReviewerError("unavailable", message)
+        if not reply.is_success:
+            raise server_failure(reply.status_code, error_in(reply), _LOGIN)
+        try:
+            shown = msgspec.json.decode(reply.content, type=_Shown)
+        except msgspec.DecodeError as error:
             raise ReviewerError("unavailable", f"No Ollama answered: {quoted(str(error))} {_REMEDY}") from None
-        facts = shown.modelinfo or {}
+        facts = shown.model_info or {}
         wanted = _wanted_context(shown.parameters or "")
         longest = facts.get(f"{facts.get('general.architecture')}.context_length") or wanted
         return _Model(min(wanted, longest), "tools" in (shown.capabilities or ()))
 
     @asynccontextmanager
     async def _start(self, request: Request) -> AsyncIterator[Dialogue]:
-        import ollama
-
-        request.trace("command", f"POST {self._host or 'localhost:11434'}/api/chat, model {self._name}")
-        with self._reaching():
-            async with ollama.AsyncClient(**self._connection) as client:
-                yield _Chat(client, self._name, self._model.context_tokens, request)
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        import httpx
-
-        try:
-            yield
-        except (ConnectionError, httpx.HTTPError, httpx.InvalidURL) as error:
-            raise unreachable(f"Ollama at {self._host or 'localhost:11434'}", error, _REMEDY) from None
+        request.trace("command", f"POST {self._server.url}/api/chat, model {self._name}")
+        yield _Chat(self._server, self._name, self._model.context_tokens, request)
 
 
 def ollama_at(host: str, model: str, key: str, remedy: str) -> OllamaApi | None:
-    """Ollama's copies of other APIs cut a long prompt and cannot be told not to, so its own API stands in for them."""
-    import httpx
-
-    try:
-        reply = httpx.get(f"{host}/api/version", headers=_authorization(key), timeout=_QUESTION_SECONDS)
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        raise unreachable(host, error, remedy) from None
+    """Ollama's copies of other APIs cut a long prompt and cannot be told not to, so its own API is used for them."""
+    reply = OllamaServer(host, key, remedy).question("GET", "/api/version")
     is_ollama = reply.is_success and re.fullmatch(r'\{"version": ?"[^"]+"\}', reply.text.strip())
     return OllamaApi(model, host, key) if is_ollama else None
-
-
-def _authorization(key: str) -> dict[str, str]:
-    return {"authorization": f"Bearer {key}"} if key else {}
 
 
 def _wanted_context(parameters: str) -> int:
@@ -128,24 +109,19 @@ def _wanted_context(parameters: str) -> int:
 
 
 class _Chat:
-    def __init__(self, client: "AsyncClient", model: str, context_tokens: int, request: Request) -> None:
-        self._client, self._model, self._context_tokens, self._request = client, model, context_tokens, request
+    def __init__(self, server: OllamaServer, model: str, context_tokens: int, request: Request) -> None:
+        self._server, self._model, self._context_tokens, self._request = server, model, context_tokens, request
         self._messages: list[dict[str, Any]] = [
             {"role": "system", "content": request.system},
             {"role": "user", "content": request.prompt},
         ]
 
     async def next_turn(self, offer: Offer) -> Turn:
-        from ollama import ChatResponse, ResponseError
-
-        try:
-            # The SDK's `chat` cannot pass `truncate` and `shift`.
-            reply = await self._client._request(ChatResponse, "POST", "/api/chat", json=self._body(offer))
-        except ResponseError as error:
-            raise Rejected(error.status_code, str(error.error)) from None
-        self._request.trace("output", reply.model_dump_json(exclude_none=True))
-        self._messages.append(reply.message.model_dump(exclude_none=True))
-        usage = Usage(0, reply.prompt_eval_count or 0, reply.eval_count or 0)
+        text = await self._server.chat(self._body(offer))
+        self._request.trace("output", text)
+        reply = msgspec.json.decode(text, type=_ChatReply)
+        self._messages.append(reply.message)
+        usage = Usage(0, reply.prompt_eval_count, reply.eval_count)
         ending: Ending = "finished" if reply.done_reason == "stop" else "cut_off"
         # A model that rambles until the context is full would do the same with a smaller prompt.
         if (
@@ -154,9 +130,9 @@ class _Chat:
             and usage.input_tokens > usage.output_tokens
         ):
             ending = "full"
-        uses = [use.function for use in reply.message.tool_calls or ()]
-        calls = [ToolCall("", use.name, json.dumps(dict(use.arguments))) for use in uses]
-        return Turn(reply.message.content or "", calls, usage, ending)
+        uses = [use["function"] for use in reply.message.get("tool_calls") or ()]
+        calls = [ToolCall("", use["name"], json.dumps(use.get("arguments") or {})) for use in uses]
+        return Turn(reply.message.get("content") or "", calls, usage, ending)
 
     def add(self, results: Sequence[tuple[ToolCall, str]], remark: str) -> None:
         self._messages += [{"role": "tool", "tool_name": call.name, "content": text} for call, text in results]

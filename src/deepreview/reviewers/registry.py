@@ -20,8 +20,8 @@ BACK_ENDS = {
     "claude": BackEnd("claude.Claude"),
     "codex": BackEnd("codex.Codex"),
     "pi": BackEnd("pi.Pi"),
-    "anthropic": BackEnd("anthropic_api.AnthropicApi", "anthropic:claude-opus-5-6"),
-    "openai": BackEnd("openai_api.OpenAiApi", "openai:gpt-6-sol"),
+    "anthropic": BackEnd("keyed_api.AnthropicApi", "anthropic:claude-opus-5-6"),
+    "openai": BackEnd("keyed_api.OpenAiApi", "openai:gpt-6-sol"),
     "ollama": BackEnd("ollama_api.OllamaApi", "ollama:qwen3-coder"),
     "command": BackEnd("command.Command", "command:./review.sh"),
 }

@@ -11,8 +11,7 @@ from deepreview.model.options import Options
 from deepreview.panel.choose import HOST, Panel, choose_panel
 from deepreview.policy.config import ConfigFile, load_config
 from deepreview.problems import Problem, UsageError, has_error
-from deepreview.reviewers.anthropic_api import AnthropicApi
-from deepreview.reviewers.openai_api import OpenAiApi
+from deepreview.reviewers.keyed_api import AnthropicApi, OpenAiApi
 from deepreview.reviewers.protocol import Readiness, ReviewerError
 from deepreview.reviewers.registry import PROGRAMS, make_reviewer
 
