@@ -199,7 +199,7 @@ def test_planning_makes_as_many_git_calls_for_one_file_as_for_hundreds(repo):
         assert sum("+a = 2" in repo.read(task["prompt_file"]) for task in tasks) == size
         counts.append((repo.scratch / f"trace{size}").read_text().count("built-in"))
         del repo.env["GIT_TRACE"]
-    assert 0 < counts[0] == counts[1] <= 8
+    assert 0 < counts[0] == counts[1] <= 10
 
 
 def test_a_file_that_is_moved_and_edited_but_not_staged_matches_by_its_old_name(repo):

@@ -1,20 +1,27 @@
 """Collects the change that a scope, or a list of paths, stands for."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from deepreview.change import compare
 from deepreview.change.base_branch import BaseBranches, Revision, Start, start_of_branch, start_of_commits
-from deepreview.change.compare import compare, load_within_limit, staged_against
+from deepreview.change.commits import commit_range
 from deepreview.change.left_out import withheld
-from deepreview.change.named import files_of, named_paths, tree_outside_git
+from deepreview.change.named import files_of, from_root, named_paths, tree_outside_git
 from deepreview.change.work_tree import WorkTree, WorkTreeQuery
-from deepreview.model.change import Change, FileChange, Scope
+from deepreview.model.change import Change, FileChange, Scope, ScopeName
 from deepreview.model.options import Options
 from deepreview.problems import Skipped, UsageError
-from deepreview.system.disk import CACHE_ENTRIES
+from deepreview.system.disk import CACHE_ENTRIES, HOME_FOLDER
 from deepreview.system.git import find_repository, project_root
-from deepreview.system.tree import Tree
+from deepreview.system.tree import OutsideProjectError, Tree
+
+_CONFIG = f"{HOME_FOLDER}/config.yaml"
 
 
 class PathsNeededError(UsageError):
@@ -34,7 +41,12 @@ class Project:
             raise UsageError(f"{options.folder} is not a folder.")
         self.repository = find_repository(self.folder)
         self.root = project_root(self.folder, self.repository)
-        self._named = named_paths(options.paths, self.folder, self.root)
+        self._range = commit_range(self.repository, options) if options.commits is not None else None
+        if self._range:
+            self._named = [from_root(path, self.folder, self.root) for path in options.paths]
+        else:
+            self._named = named_paths(options.paths, self.folder, self.root)
+        self._branch_changes: dict[str | None, Change] = {}
         if self.repository:
             self._query = WorkTreeQuery(self.repository, self.folder)
             self._bases = BaseBranches(self.repository)
@@ -53,6 +65,8 @@ class Project:
         """Where the change's own policy is read from."""
         if not self.repository:
             return tree_outside_git(self.root, self._named)
+        if self._range:
+            return Tree.at_commit(self.repository, self._range.last)
         return self._work_tree.in_index(with_untracked=True) if self._reads_index else self._work_tree.on_disk
 
     @property
@@ -68,39 +82,86 @@ class Project:
         if not self.repository:
             if needs_change and not self._named:
                 raise PathsNeededError
-            return self._change(
-                Scope(self._options.scope, "non-git"), self.policy_tree, [], [], Start(Revision(None, None))
-            )
-
-        work_tree, scope = self._work_tree, self._options.scope
-        start = self._start(base, lenient=bool(self._named) or not needs_change)
-        if scope == "staged":
-            tree = work_tree.in_index(with_untracked=False)
-            files, skipped = compare(work_tree, start.revision.commit, tree, [])
-            files = self._own_work_in_merge(files)
+            change = self._outside_git()
+        elif self._range:
+            change = self._from_history(self._range.start, self._range.last)
         else:
-            tree = self.policy_tree
-            files, skipped = compare(
-                work_tree, start.revision.commit, tree, [*work_tree.unstaged, *work_tree.untracked]
-            )
-            skipped += [Skipped(path, "a nested repository") for path in work_tree.nested_repositories]
-        described = Scope(scope, work_tree.state, start.revision.commit, start.revision.name)
-        return self._change(described, tree, files, skipped, start)
+            start = self._start(self._options.scope, base, lenient=bool(self._named) or not needs_change)
+            change = self._from_work_tree(self._options.scope, start)
+            if self._options.scope == "branch":
+                self._branch_changes[base] = change
+        return _settled(self._only_named(change) if self._named else change)
 
-    def _start(self, base: str | None, *, lenient: bool) -> Start:
-        work_tree, scope = self._work_tree, self._options.scope
-        at_head = Start(Revision("HEAD" if work_tree.head else None, work_tree.head))
+    def collect_branch(self, base: str | None) -> Change:
+        """The whole change of the `branch` scope, whatever the options say. With no base, the uncommitted work."""
+        if not self.repository:
+            return self._outside_git()
+        if base not in self._branch_changes:
+            self._branch_changes[base] = self._from_work_tree("branch", self._lenient_start(start_of_branch, base))
+        return _settled(self._branch_changes[base])
+
+    def _outside_git(self) -> Change:
+        scope = Scope(self._options.scope, "non-git")
+        return Change(root=self.root, repository=None, scope=scope, files=(), tree=self.policy_tree)
+
+    def _from_history(self, start: Start, last: str) -> Change:
+        tree, base = self.policy_tree, start.revision.commit
+        if base:
+            differences = compare.between_commits(self._work_tree.repository, base, last)
+        else:
+            differences = compare.all_new(tree.entries)
+        scope = Scope("commits", self._work_tree.state, base, start.revision.name, self._options.commits)
+        return replace(self._compared(scope, start, tree, differences), head=last)
+
+    def _from_work_tree(self, name: ScopeName, start: Start) -> Change:
+        work_tree, base = self._work_tree, start.revision.commit
+        scope = Scope(name, work_tree.state, base, start.revision.name)
+        if name == "staged":
+            tree = work_tree.in_index(with_untracked=False)
+            change = self._compared(scope, start, tree, compare.since_commit(work_tree, base, []))
+            return replace(change, files=tuple(self._own_work_in_merge(list(change.files))))
+        tree = work_tree.on_disk if name == "branch" else self.policy_tree
+        differences = compare.since_commit(work_tree, base, [*work_tree.unstaged, *work_tree.untracked])
+        change = self._compared(scope, start, tree, differences)
+        nested = (Skipped(path, "a nested repository") for path in work_tree.nested_repositories)
+        return replace(change, skipped=(*change.skipped, *nested))
+
+    def _compared(self, scope: Scope, start: Start, tree: Tree, differences: compare.Differences) -> Change:
+        files = compare.changed_files(tree, scope.base, differences, self._named)
+        if files and scope.base and start.base_tip and start.base_tip != scope.base:
+            files = compare.not_yet_merged(files, tree, scope.base, start.base_tip)
+        return Change(
+            root=self.root,
+            repository=self.repository,
+            scope=scope,
+            files=tuple(files),
+            tree=tree,
+            branch=self._work_tree.branch,
+            head=self._work_tree.head,
+            skipped=tuple(compare.submodules_among(differences)),
+            problems=start.problems,
+        )
+
+    def _start(self, scope: ScopeName, base: str | None, *, lenient: bool) -> Start:
+        work_tree = self._work_tree
+        # A base that was typed must exist, even where it is not needed.
+        typed = self.base_branch(self._options.base) if self._options.base and work_tree.head else None
         if work_tree.head is None or scope == "staged" or (scope == "pending" and work_tree.has_uncommitted_work):
-            self.base_branch(self._options.base if work_tree.head else None)
-            return at_head
+            return self._at_head()
         find_start = start_of_branch if scope == "branch" else start_of_commits
-        if not lenient:
-            return find_start(work_tree, self.base_branch(base))
-        named_base = self.base_branch(self._options.base) if self._options.base else None
+        if lenient:
+            return self._lenient_start(find_start, self._options.base or base)
+        return find_start(work_tree, typed or self.base_branch(base))
+
+    def _lenient_start(self, find_start: Callable[[WorkTree, Revision | None], Start], base: str | None) -> Start:
         try:
-            return Start(find_start(work_tree, named_base or self.base_branch(base)).revision)
+            return replace(find_start(self._work_tree, self.base_branch(base)), problems=())
         except UsageError:
-            return at_head
+            return self._at_head()
+
+    def _at_head(self) -> Start:
+        head = self._work_tree.head
+        return Start(Revision("HEAD" if head else None, head))
 
     def _own_work_in_merge(self, files: list[FileChange]) -> list[FileChange]:
         """During a merge, the files that differ from every parent."""
@@ -109,47 +170,56 @@ class Project:
             raise UsageError(f"{self._work_tree.unmerged[0]} has an unresolved conflict. Resolve and stage it first.")
         merge_heads = repository.git_folder / "MERGE_HEAD"
         for parent in merge_heads.read_text().split() if merge_heads.exists() else []:
-            differing = staged_against(repository, parent)
+            differing = compare.staged_against(repository, parent)
             files = [file for file in files if file.path in differing]
         return files
-
-    def _change(
-        self, scope: Scope, tree: Tree, files: list[FileChange], skipped: list[Skipped], start: Start
-    ) -> Change:
-        unnamed: list[FileChange] = []
-        if self._named:
-            files, unnamed = self._only_named(files, tree)
-            skipped = [entry for entry in skipped if self._is_named(entry.path)]
-        kept_back = {file.path: reason for file in files if (reason := withheld(file.path))}
-        repository = self.repository
-        return Change(
-            root=self.root,
-            repository=repository,
-            scope=scope,
-            files=tuple(sorted((file for file in files if file.path not in kept_back), key=lambda file: file.path)),
-            withheld=tuple(file for file in files if file.path in kept_back),
-            unnamed=tuple(file for file in unnamed if not withheld(file.path)),
-            tree=tree,
-            named=bool(self._named),
-            branch=self._work_tree.branch if repository else None,
-            head=self._work_tree.head if repository else None,
-            skipped=(*skipped, *(Skipped(path, reason) for path, reason in kept_back.items())),
-            problems=start.problems,
-        )
 
     def _is_named(self, path: str) -> bool:
         return any(not name or path == name or path.startswith(name + "/") for name in self._named)
 
-    def _only_named(self, changed: list[FileChange], tree: Tree) -> tuple[list[FileChange], list[FileChange]]:
-        """The named files, changed or not, and the rest of the change."""
-        named = {file.path: file for file in changed if self._is_named(file.path)}
-        wanted = [path for path in files_of(self._named, tree) if path not in named]
-        blobs = load_within_limit(tree, wanted)
+    def _only_named(self, change: Change) -> Change:
+        """The named files, changed or not. The rest of the change becomes `unnamed`."""
+        named = {file.path: file for file in change.files if self._is_named(file.path)}
+        unchanged = [path for path in files_of(self._named, change.tree) if path not in named]
+        for file in compare.unchanged_files(change.tree, change.scope.base, unchanged, self._named):
+            named[file.path] = file
         for path in self._named:
-            if path in wanted and path not in blobs:
-                raise UsageError(
-                    f"{path} is not staged." if self._options.scope == "staged" else f"{path} is not a file."
-                )
-        for path, blob in blobs.items():
-            named[path] = FileChange(path, blob if self.repository and path in tree else None, blob)
-        return list(named.values()), [file for file in changed if file.path not in named]
+            if path in named:
+                named[path] = replace(named[path], never_left_out=True)
+            elif path in unchanged and not any(entry.path == path for entry in change.skipped):
+                raise UsageError(f"{path} {self._why_absent}.")
+        return replace(
+            change,
+            files=tuple(named.values()),
+            unnamed=tuple(file for file in change.files if file.path not in named and not withheld(file.path)),
+            skipped=tuple(entry for entry in change.skipped if self._is_named(entry.path)),
+            named=True,
+        )
+
+    @property
+    def _why_absent(self) -> str:
+        if self._range:
+            return f"is not in {self._options.commits}"
+        return "is not staged" if self._options.scope == "staged" else "is not a file"
+
+
+def _settled(change: Change) -> Change:
+    """With its files in order, and those that go to no reviewer set apart."""
+    config = _files_of_config(change.tree)
+    files, kept_back, skipped = [], [], list(change.skipped)
+    for file in sorted(change.files, key=lambda file: file.path):
+        if reason := withheld(file.path):
+            kept_back.append(file)
+            skipped.append(Skipped(file.path, reason))
+        elif file.path in config or file.renamed_from in config:
+            files.append(replace(file, never_left_out=True))
+        else:
+            files.append(file)
+    return replace(change, files=tuple(files), withheld=tuple(kept_back), skipped=tuple(skipped))
+
+
+def _files_of_config(tree: Tree) -> set[str]:
+    """The config, with each link that leads to it. It says what is left out, and so must not be left out itself."""
+    with suppress(OutsideProjectError):
+        return {_CONFIG, *tree.trace(_CONFIG)}
+    return {_CONFIG}

@@ -41,7 +41,8 @@ def files_of(paths: Sequence[str], tree: Tree) -> list[str]:
     files: set[str] = set()
     for path in paths:
         place = tree.root / path
-        files.update(tree.under(path) if place.is_dir() and not place.is_symlink() else [path])
+        is_folder = bool(tree.under(path)) or (path not in tree and place.is_dir() and not place.is_symlink())
+        files.update(tree.under(path) if is_folder else [path])
     return sorted(files)
 
 

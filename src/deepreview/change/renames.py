@@ -1,8 +1,9 @@
 """Which files of a change count as renamed."""
 
+from msgspec.structs import replace
+
 from deepreview.change.left_out import withheld
 from deepreview.model.change import FileChange
-from deepreview.text.secrets import is_secret
 
 # Past this many pairs of a deleted and a new file, only equal bytes make a rename.
 _MAX_COMPARED_PAIRS = 10_000
@@ -16,13 +17,17 @@ def settle_renames(files: list[FileChange]) -> list[FileChange]:
     added = [file for file in by_path.values() if file.new and not file.old]
     for source, file in _pairs(deleted, added) if deleted else ():
         del by_path[source.path]
-        by_path[file.path] = FileChange(file.path, source.old, file.new, source.path)
+        by_path[file.path] = replace(file, old=source.old, renamed_from=source.path)
     for file in list(by_path.values()):
         # A move to where no reviewer looks is, for the review, a deletion.
-        if file.renamed_from and not is_secret(file.renamed_from) and (withheld(file.path) or is_secret(file.path)):
-            by_path[file.path] = FileChange(file.path, None, file.new)
+        if file.renamed_from and _moved_out_of_sight(file, file.renamed_from):
+            by_path[file.path] = replace(file, old=None, renamed_from=None)
             by_path.setdefault(file.renamed_from, FileChange(file.renamed_from, file.old, None))
     return list(by_path.values())
+
+
+def _moved_out_of_sight(file: FileChange, former_path: str) -> bool:
+    return bool(withheld(file.path) or file.secret) and not FileChange(former_path, file.old, None).secret
 
 
 def _pairs(deleted: list[FileChange], added: list[FileChange]) -> list[tuple[FileChange, FileChange]]:

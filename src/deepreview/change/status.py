@@ -3,19 +3,21 @@
 from contextlib import suppress
 from pathlib import Path
 
-from deepreview.system.git import GitCall, GitError
+from deepreview.system.git_call import GitCall, GitError
 
-_FORMAT = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind")
-_EXTENT = ("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
+STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"),
+    *("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"),
+)
 _started_early: dict[Path, GitCall] = {}
 
 
 def start_status_early() -> None:
     # Whatever is wrong here is reported when the project is opened.
     with suppress(OSError, GitError):
-        _started_early[Path.cwd()] = take_status(Path.cwd())
+        _started_early[Path.cwd()] = GitCall(Path.cwd(), *STATUS)
 
 
-def take_status(folder: Path) -> GitCall:
-    """The call that was started early, once, and after that a new one. Its paths are from the root."""
-    return _started_early.pop(folder, None) or GitCall(folder, "status", *_FORMAT, *_EXTENT)
+def take_early_status(folder: Path) -> GitCall | None:
+    """The call that was started early, once. Its paths are from the root."""
+    return _started_early.pop(folder, None)

@@ -9,12 +9,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from deepreview.change.left_out import withheld
-from deepreview.change.status import take_status
+from deepreview.change.status import STATUS, take_early_status
 from deepreview.model.change import State
-from deepreview.system.git import GitCall, Repository
+from deepreview.system.git import SUBMODULE_MODE, Repository
+from deepreview.system.git_call import GitCall
 from deepreview.system.tree import Tree
 
-SUBMODULE_MODE = "160000"
 # What we write ourselves, should it be there from before our `.gitignore` files were.
 _GENERATED = (".deepwork/tmp/", ".deep-review/reports/", ".deep-review/cache/")
 
@@ -84,7 +84,9 @@ class WorkTreeQuery:
 
     def __init__(self, repository: Repository, folder: Path) -> None:
         self._repository = repository
-        self._status = take_status(folder)
+        early = take_early_status(folder)
+        # The early call knew nothing of another index, or of a repository that only variables name.
+        self._status = early if early and not repository.location else repository.git(*STATUS)
         self._listing = repository.git("ls-files", "--stage", "-v", "-z")
 
     def result(self) -> WorkTree:

@@ -12,6 +12,7 @@ from deepreview.system.git import Repository
 from deepreview.system.tree import Tree
 from deepreview.text.diff import Edit, find_edits
 from deepreview.text.encoding import digest
+from deepreview.text.notebook import cells_source, is_notebook
 from deepreview.text.secrets import is_secret, without_keys
 
 ScopeName = Literal["branch", "pending", "staged"]
@@ -19,18 +20,26 @@ State = Literal["non-git", "initial", "clean", "staged", "unstaged", "mixed", "u
 
 
 class Scope(Struct, frozen=True):
-    name: ScopeName
+    name: ScopeName | Literal["commits"]
     state: State
     base: str | None = None
     base_name: str | None = None
+    # What `--commits` was given.
+    commits: str | None = None
 
 
-def lines_of(blob: Blob | None) -> list[str]:
+def lines_of(blob: Blob | None, path: str = "") -> list[str]:
     """A file's lines as a reviewer may see them, numbered as editors do: only a line feed ends one."""
-    if blob is None or blob.kind != "text" or not blob.data:
+    if blob is None or blob.kind != "text" or not blob.data or blob.encrypted:
         return []
-    text = without_keys(blob.text)
+    text = without_keys(cells_source(blob.text) if is_notebook(path) else blob.text)
+    if not text:
+        return []
     return (text.replace("\r\n", "\n") if "\r" in text else text).removesuffix("\n").split("\n")
+
+
+def _holds_secrets(path: str, blob: Blob | None) -> bool:
+    return is_secret(path) if blob is None else blob.encrypted or is_secret(path, blob.data)
 
 
 class FileChange(Struct, frozen=True, dict=True, eq=False):
@@ -40,20 +49,26 @@ class FileChange(Struct, frozen=True, dict=True, eq=False):
     old: Blob | None
     new: Blob | None
     renamed_from: str | None = None
+    # What the base's `linguist-generated` attribute says, if anything.
+    marked_generated: bool | None = None
+    # It was named on the command line, or is the config that says what to leave out.
+    never_left_out: bool = False
 
     @cached_property
     def secret(self) -> bool:
-        if is_secret(self.path, (self.new or self.old or Blob("text", "")).data):
+        if _holds_secrets(self.path, self.new or self.old):
             return True
-        return self.renamed_from is not None and is_secret(self.renamed_from)
+        return self.renamed_from is not None and _holds_secrets(self.renamed_from, self.old)
 
     @cached_property
     def old_lines(self) -> list[str]:
-        return [] if self.secret else lines_of(self.old)
+        # A file that no longer holds a credential is shown, but not the credential that was taken out of it.
+        hidden = self.secret or _holds_secrets(self.path, self.old)
+        return [] if hidden else lines_of(self.old, self.renamed_from or self.path)
 
     @cached_property
     def new_lines(self) -> list[str]:
-        return [] if self.secret else lines_of(self.new)
+        return [] if self.secret else lines_of(self.new, self.path)
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -85,9 +100,14 @@ class Change(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     # What else changed, beside the named files.
     unnamed: tuple[FileChange, ...] = ()
     branch: str | None = None
+    # With `--commits`, the last commit that is reviewed.
     head: str | None = None
     skipped: tuple[Skipped, ...] = ()
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def commits(self) -> str | None:
+        return self.scope.commits
 
     @cached_property
     def by_path(self) -> dict[str, FileChange]:

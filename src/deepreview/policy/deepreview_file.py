@@ -13,7 +13,7 @@ from deepreview.policy.shapes import Glob, decode
 from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value
 from deepreview.problems import Level, Problem
 from deepreview.system.tree import Tree
-from deepreview.text.secrets import is_secret, without_keys
+from deepreview.text.secrets import without_keys
 
 FILE_NAME = ".deepreview"
 
@@ -154,7 +154,7 @@ def _instructions(tree: Tree, review: Review, block: Value) -> tuple[str, str | 
     path, blob = named_file(tree, review.instructions.file, where)
     if blob is None:
         raise where.error(f"The instructions file {path} does not exist. Its path is relative to the .deepreview file.")
-    if is_secret(path, blob.data):
+    if tree.holds_secrets(path, blob.data):
         raise where.error(f"The instructions file {path} holds secrets, which go into no prompt.")
     if blob.kind != "text" or blob.size > MAX_POLICY_BYTES:
         raise where.error(f"The instructions file {path} must be readable UTF-8 text of 1 MB at most.")

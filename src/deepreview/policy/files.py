@@ -7,7 +7,7 @@ from deepreview.model.rules import Reference
 from deepreview.policy.yaml_file import MAX_POLICY_BYTES, PolicyError, Value, parse_yaml
 from deepreview.system.blob import Blob
 from deepreview.system.tree import OutsideProjectError, Tree
-from deepreview.text.secrets import is_secret, without_keys
+from deepreview.text.secrets import without_keys
 
 MAX_REFERENCES = 10
 MAX_REFERENCE_BYTES = 100_000
@@ -28,8 +28,10 @@ def read_policy_file(tree: Tree, path: str) -> bytes | None:
         raise PolicyError(path, 1, "The file cannot be read. Check its permissions.")
     if blob.size > MAX_POLICY_BYTES:
         raise PolicyError(path, 1, "The file is over 1 MB, the limit for a policy file.")
-    if is_secret(target, blob.data):
+    if target != path and tree.holds_secrets(target, blob.data):
         raise PolicyError(path, 1, f"The file is a symlink to {target}, which holds secrets.")
+    if tree.holds_secrets(path, blob.data):
+        raise PolicyError(path, 1, "The file holds secrets or is kept encrypted, and policy goes into prompts.")
     return blob.data
 
 
@@ -58,7 +60,7 @@ def load_references(tree: Tree, wanted: Iterable[tuple[str, str, Value]]) -> tup
         text, absence = None, ""
         if blob is None:
             absence = "missing: there is no such file"
-        elif is_secret(path, blob.data):
+        elif tree.holds_secrets(path, blob.data):
             absence = "withheld: it holds secrets"
         elif blob.kind in ("binary", "unreadable", "submodule"):
             absence = "not shown: it is not readable text"

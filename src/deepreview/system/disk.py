@@ -11,7 +11,7 @@ HOME_FOLDER = ".deep-review"
 PROMPTS = ".deepwork/tmp/review_instructions"
 HOST_PROMPTS = ".deepwork/tmp/host_prompts"
 RAW_ANSWERS = ".deepwork/tmp/raw_answers"
-CACHE_ENTRIES = ("answers/", "passes/", "open/", "host/", "checks/", "eval/", "hints/", "pruned")
+CACHE_ENTRIES = ("answers/", "passes/", "open/", "host/", "checks/", "eval/", "hints/", "proofs/", "pruned")
 _GENERATED_AT_HOME = ("entropy-log.jsonl", "recurring-findings.json", ".*.tmp")
 
 

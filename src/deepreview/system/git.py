@@ -1,101 +1,103 @@
-"""The `git` program. Only plumbing and porcelain formats are used, so the user's settings change nothing."""
+"""A git repository: where it is, its settings, and its objects."""
 
 import os
 import subprocess
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from deepreview.problems import UsageError
 from deepreview.system.blob import Blob, link_blob, read_blob
-from deepreview.text.strings import decode, one_line
+from deepreview.system.git_call import LOCATION_VARIABLES, GitCall, GitError, require_supported_git, spawn_git
 
+__all__ = ["SUBMODULE_MODE", "GitCall", "GitError", "Repository", "find_repository", "project_root"]
+
+SUBMODULE_MODE = "160000"
 # Few enough object names to fit the smallest pipe buffer, so that asking never blocks on our own reading.
 _OBJECTS_AT_ONCE = 200
-
-
-class GitError(UsageError):
-    pass
-
-
-def _spawn(folder: Path, arguments: Sequence[str], stdin: int, stderr: int) -> subprocess.Popen[bytes]:
-    # Without optional locks, `git status` does not rewrite the index.
-    env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-    # The reader that stays open must outlive a Ctrl-C, after which the answers so far are still judged.
-    group = 0 if stdin == subprocess.PIPE else None
-    try:
-        return subprocess.Popen(
-            ["git", *arguments],
-            cwd=folder,
-            env=env,
-            stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-            process_group=group,
-        )
-    except FileNotFoundError:
-        raise GitError("git was not found on PATH. Install it and try again.") from None
-
-
-class GitCall:
-    """One git command. It starts at once, so several run in parallel until their output is asked for."""
-
-    def __init__(self, folder: Path, *arguments: str) -> None:
-        self._name = arguments[0]
-        self._process = _spawn(folder, arguments, subprocess.DEVNULL, subprocess.PIPE)
-
-    def output(self) -> str:
-        stdout, stderr = self._process.communicate()
-        if self._process.returncode:
-            raise GitError(f"git {self._name} failed: {one_line(decode(stderr), 400)}")
-        return os.fsdecode(stdout)
-
-    def records(self) -> list[str]:
-        return self.output().split("\0")[:-1]
-
-    def answer(self) -> str | None:
-        """The output of a question that git may answer with a failure, such as "is there a merge base?"."""
-        try:
-            return self.output().strip()
-        except GitError:
-            return None
+_SETTINGS = r"^(filter\..*\.(clean|process)|branch\..*\.(remote|merge)|remote\..*\.promisor|extensions\.partialclone)$"
+_FETCH_OBJECTS = ("--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin")
 
 
 class Repository:
-    def __init__(self, root: Path, git_folder: Path, common_folder: Path, shallow: bool) -> None:
+    def __init__(
+        self, root: Path, git_folder: Path, common_folder: Path, shallow: bool, location: Mapping[str, str]
+    ) -> None:
         self.root = root
         self.git_folder = git_folder
         self.common_folder = common_folder
         self.shallow = shallow
+        # The variables, such as GIT_INDEX_FILE, that git needs to find this repository from its root.
+        self.location = location
         self._reader: subprocess.Popen[bytes] | None = None
         self._reading = threading.Lock()
+        self._looked_for: set[str] = set()
 
-    def git(self, *arguments: str) -> GitCall:
-        return GitCall(self.root, *arguments)
+    def git(self, *arguments: str, stdin: str | None = None) -> GitCall:
+        return GitCall(self.root, *arguments, location=self.location, stdin=stdin)
+
+    def with_location(self, **variables: str) -> "Repository":
+        """The same repository with another index or object folder, so that git can write without touching ours."""
+        location = {**self.location, **variables}
+        return Repository(self.root, self.git_folder, self.common_folder, self.shallow, location)
 
     def commit_of(self, revision: str) -> str | None:
-        return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").answer()
+        if revision.startswith(("-", "^")) or "\0" in revision:
+            return None
+        return self.git("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}").answer()
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """Git's settings for filters, tracked branches and partial clones. A key with no value is "true"."""
+        records = (self.git("config", "-z", "--get-regexp", _SETTINGS).answer() or "").split("\0")[:-1]
+        entries = (record.partition("\n") for record in records)
+        return {key: value if has_value else "true" for key, has_value, value in entries}
+
+    def fetch_missing(self, entries: Iterable[str]) -> None:
+        """Gets in one request what a partial clone lacks. Where that fails, git asks for each object as it is read."""
+        if not self._promisor:
+            return
+        names = {entry.partition(" ")[2] for entry in entries if not entry.startswith(SUBMODULE_MODE)}
+        wanted = names - self._looked_for - {""}
+        if len(wanted) < 2:
+            return
+        self._looked_for |= wanted
+        listing = ("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin")
+        present = self.git(*listing, stdin=_lines(wanted)).answer() or ""
+        if missing := wanted.difference(present.split()):
+            quiet = ("-c", "fetch.negotiationAlgorithm=noop", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
+            self.git(*quiet, "fetch", *_FETCH_OBJECTS, "--", self._promisor, stdin=_lines(missing)).answer()
+
+    @cached_property
+    def _promisor(self) -> str | None:
+        """The remote that a partial clone gets its missing objects from."""
+        for key, value in self.settings.items():
+            if key.startswith("remote.") and value == "true":
+                return key.removeprefix("remote.").removesuffix(".promisor")
+        return self.settings.get("extensions.partialclone")
 
     def blobs(self, entries: Sequence[str]) -> list[Blob]:
         """Read objects, each given as "<mode> <id>", through one git process that stays open."""
         found: list[Blob] = []
         with self._reading:
+            self.fetch_missing(entries)
             for start in range(0, len(entries), _OBJECTS_AT_ONCE):
                 found += self._read([entry.split(" ") for entry in entries[start : start + _OBJECTS_AT_ONCE]])
         return found
 
     def _read(self, entries: list[list[str]]) -> list[Blob]:
         if self._reader is None:
-            self._reader = _spawn(self.root, ["cat-file", "--batch"], subprocess.PIPE, subprocess.DEVNULL)
+            command = ["cat-file", "--batch"]
+            self._reader = spawn_git(self.root, command, self.location, subprocess.PIPE, subprocess.DEVNULL)
             weakref.finalize(self, _close, self._reader)
         asking, answers = self._reader.stdin, self._reader.stdout
         assert asking and answers
-        asking.write("".join(f"{name}\n" for mode, name in entries if mode != "160000").encode())
+        asking.write(_lines(name for mode, name in entries if mode != SUBMODULE_MODE).encode())
         asking.flush()
         found = []
         for mode, name in entries:
-            if mode == "160000":
+            if mode == SUBMODULE_MODE:
                 found.append(Blob("submodule", name))
                 continue
             header = answers.readline().split()
@@ -107,21 +109,66 @@ class Repository:
         return found
 
 
+def _lines(names: Iterable[str]) -> str:
+    return "".join(f"{name}\n" for name in names)
+
+
 def _close(reader: subprocess.Popen[bytes]) -> None:
     reader.kill()
     reader.communicate()
 
 
 def find_repository(folder: Path) -> Repository | None:
-    """The repository whose work tree holds the folder."""
+    """The repository whose work tree holds the folder.
+
+    The variables that git gives a hook hold only in the folder where the hook started, and only for that repository.
+    A hook may have moved on, so the folder decides, unless the variables name a work tree that cannot be found from it.
+    """
+    given = {name: os.environ[name] for name in LOCATION_VARIABLES if os.environ.get(name)}
+    found = _repository_at(folder, {})
+    if found is None or _names_other_work_tree(given, folder, found):
+        return _named_by_variables(given, folder) or found
+    if _belongs_to(given, found):
+        found.location = {name: value for name, value in given.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    return found
+
+
+def _repository_at(folder: Path, location: Mapping[str, str]) -> Repository | None:
     questions = ("--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--is-shallow-repository")
+    call = GitCall(folder, "rev-parse", *questions, location=location)
+    require_supported_git(GitCall(folder, "version"))
     try:
-        root, own, common, shallow = GitCall(folder, "rev-parse", *questions).output().split("\n")[:4]
+        root, own, common, shallow = call.output().split("\n")[:4]
     except GitError as error:
         if "not a git repository (or any" in str(error):
             return None
         raise
-    return Repository(Path(root), Path(own), (folder / common).resolve(), shallow == "true")
+    return Repository(Path(root), Path(own), (folder / common).resolve(), shallow == "true", location)
+
+
+def _named_by_variables(given: Mapping[str, str], folder: Path) -> Repository | None:
+    """A work tree with no `.git` of its own, such as a home folder whose dotfiles are in a bare repository."""
+    if "GIT_DIR" not in given:
+        return None
+    absolute = {name: os.path.abspath(value) for name, value in given.items()}
+    repository = _repository_at(folder, absolute) if os.path.exists(absolute["GIT_DIR"]) else None
+    return repository if repository and folder.resolve().is_relative_to(repository.root) else None
+
+
+def _names_other_work_tree(given: Mapping[str, str], folder: Path, found: Repository) -> bool:
+    if "GIT_WORK_TREE" not in given or _belongs_to(given, found):
+        return False
+    named = Path(given["GIT_WORK_TREE"]).resolve()
+    return folder.resolve().is_relative_to(named) and named.is_relative_to(found.root)
+
+
+def _belongs_to(given: Mapping[str, str], repository: Repository) -> bool:
+    """Whether the variables are about this repository. A hook starts at the root, so relative ones are from there."""
+    own = repository.git_folder.resolve()
+    if "GIT_DIR" in given:
+        return own in (Path(given["GIT_DIR"]).resolve(), (repository.root / given["GIT_DIR"]).resolve())
+    index_folder = (repository.root / given.get("GIT_INDEX_FILE", own / "index")).parent
+    return index_folder.resolve() == own or not (index_folder / "HEAD").exists()
 
 
 def project_root(folder: Path, repository: Repository | None) -> Path:

@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-from deepreview.system.git import GitError
+from deepreview.system.git_call import LOCATION_VARIABLES, GitCall, GitError, require_supported_git
 from deepreview.system.process import run_process
 from deepreview.text.strings import one_line
 
 _SECONDS = 600
 _SETTINGS = ("-c", "core.compression=0", "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 _ENVIRONMENT = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
+    "HOME": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "XDG_CONFIG_HOME": os.devnull,
     **{
@@ -20,16 +20,20 @@ _ENVIRONMENT = {
     },
 }
 # Variables that lead git, or a reviewer, back to the user's repository. Git sets most of them for a hook.
-_WAYS_BACK = (
-    *("PWD", "OLDPWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
-    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
-)
+_WAYS_BACK = ("PWD", "OLDPWD", "GIT_PREFIX", *LOCATION_VARIABLES)
 
 
 def forget_own_repository() -> None:
     """Call before reviewing a throwaway repository: every child process inherits our environment."""
     for name in _WAYS_BACK:
         os.environ.pop(name, None)
+
+
+def plain_init(root: Path, branch: str) -> None:
+    """Make an empty repository. `git init --initial-branch` is newer than the oldest git that we support."""
+    require_supported_git(GitCall(root, "version"))
+    plain_git(root, "init", "--template=")
+    plain_git(root, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
 
 
 def plain_git(root: Path, *arguments: str) -> None:

@@ -1,12 +1,15 @@
 """Runs every child process that can hang, with a time limit, an output cap and a process group of its own."""
 
 import os
+import resource
 import selectors
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +19,13 @@ from deepreview.text.strings import decode
 
 OUTPUT_CAP = 16_000_000
 _POLL_SECONDS = 0.05
+# Open files: those that we ask the system to allow, those kept for all else, and those that a running child takes.
+_WANTED_FILES = 1024
+_RESERVED_FILES = 128
+_FILES_PER_CHILD = 4
 _live_groups: set[int] = set()
+# Starting a child takes twice as many files for a moment, so one starts at a time.
+_starting = threading.Lock()
 
 Ending = Literal["exited", "timed_out", "flooded", "stopped"]
 
@@ -44,21 +53,40 @@ def run_process(
 ) -> Finished:
     """Run a program to its end. Nothing that it started outlives this call. Raises OSError if it cannot start.
 
+    Past `output_cap`, standard output ends the program, and of standard error only the end is kept.
     `should_stop` sees the standard output so far, and ends the program early by returning true.
     """
     pipe = subprocess.PIPE
-    with (
-        _process_group() as group,
-        subprocess.Popen(
-            command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, process_group=group
-        ) as child,
-    ):
+    with _starting:
+        room = _room_for_children()
+    with room, ExitStack() as stack:
+        with _starting:
+            group = stack.enter_context(_process_group())
+            child = stack.enter_context(
+                subprocess.Popen(
+                    command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, process_group=group
+                )
+            )
         try:
             ending, stdout, stderr = _exchange(child, stdin.encode(errors="replace"), timeout, output_cap, should_stop)
         finally:
             _end_group(group)
             child.kill()
-        return Finished(ending, child.wait(), decode(stdout[:output_cap]), decode(stderr[:output_cap]))
+        return Finished(ending, child.wait(), decode(stdout[:output_cap]), decode(stderr[-output_cap:]))
+
+
+@cache
+def _room_for_children() -> threading.Semaphore:
+    """Raises a low limit on open files, such as the 256 of macOS. Where that is not allowed, children take turns."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _WANTED_FILES if most == resource.RLIM_INFINITY else min(_WANTED_FILES, most)
+    if allowed == resource.RLIM_INFINITY:
+        allowed = wanted
+    elif allowed < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+            allowed = wanted
+    return threading.Semaphore(max(2, (allowed - _RESERVED_FILES) // _FILES_PER_CHILD))
 
 
 def end_all_children() -> None:
@@ -93,7 +121,7 @@ def _exchange(
     unsent, stdout, stderr = memoryview(stdin), bytearray(), bytearray()
     os.set_blocking(child.stdin.fileno(), False)
     ending: Ending | None = None
-    with selectors.DefaultSelector() as selector:
+    with selectors.PollSelector() as selector:
         selector.register(child.stdin, selectors.EVENT_WRITE)
         selector.register(child.stdout, selectors.EVENT_READ, stdout)
         selector.register(child.stderr, selectors.EVENT_READ, stderr)
@@ -111,7 +139,9 @@ def _exchange(
                     key.data.extend(chunk)
                 else:
                     selector.unregister(key.fileobj)
-            if max(len(stdout), len(stderr)) > cap:
+            if len(stderr) > 2 * cap:
+                del stderr[:-cap]
+            if len(stdout) > cap:
                 ending = "flooded"
             elif exited and not ready:
                 ending = "exited"

@@ -1,15 +1,16 @@
 """Files at a revision: the one seam through which the working tree, the index and a commit are read."""
 
 import os
-import stat
 from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from deepreview.system.blob import MAX_HASHED_BYTES, Blob, link_blob, read_blob, unhashed_blob
-from deepreview.system.git import Repository
+from deepreview.system.blob import Blob, read_from_disk
+from deepreview.system.filters import Filters, lfs_pointer
+from deepreview.system.git import SUBMODULE_MODE, Repository
+from deepreview.text.secrets import is_secret
 
 _MAX_LINK_HOPS = 40
 
@@ -22,7 +23,8 @@ class Tree:
     """`entries` maps each listed path to git's "<mode> <id>", or to "" when only the disk has its content.
 
     With `prefer_disk` every file is read from disk where it exists there. With `open_unlisted` a path that is
-    asked for by name is found on disk even though git ignores it.
+    asked for by name is found on disk even though git ignores it. A file that has a clean filter is read as git would
+    store it.
     """
 
     def __init__(
@@ -39,7 +41,12 @@ class Tree:
         self.repository = repository
         self.prefer_disk = prefer_disk
         self.open_unlisted = open_unlisted
-        # Every path that `resolve` has given: policy is read through it, so these are the files that policy is made of.
+        self.filters = Filters(repository) if repository else None
+        # Other files to read as git would store them: by its own conversions, and as pointers into LFS.
+        self.converted: set[str] = set()
+        self.held_by_lfs: set[str] = set()
+        # Every path that `resolve` has given, and each link on the way. Policy is read through it, so these are the
+        # files that policy is made of.
         self.resolved: set[str] = set()
 
     @classmethod
@@ -48,11 +55,26 @@ class Tree:
         for record in repository.git("ls-tree", "-r", "-z", "--full-tree", commit).records():
             description, _, path = record.partition("\t")
             mode, _, name = description.split(" ")
-            entries[path] = f"{mode} {name}"
+            if mode != SUBMODULE_MODE:
+                entries[path] = f"{mode} {name}"
         return cls(repository.root, entries, repository)
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries
+
+    @property
+    def is_working_tree(self) -> bool:
+        """False for the index and for a commit, which the files on disk may differ from."""
+        return self.prefer_disk or self.repository is None
+
+    @property
+    def encrypted(self) -> frozenset[str]:
+        """The files that are in the clear on disk and encrypted in git, whichever revision this tree is."""
+        return self.filters.encrypted if self.filters else frozenset()
+
+    def holds_secrets(self, path: str, content: bytes = b"") -> bool:
+        """Whether a file must reach no prompt and no reviewer's tool. Give its content if `may_hold_secret(path)`."""
+        return is_secret(path, content) or (self.filters is not None and self.filters.is_encrypted(path))
 
     @cached_property
     def paths(self) -> list[str]:
@@ -76,30 +98,46 @@ class Tree:
         found: dict[str, Blob] = {}
         stored = []
         for path in paths:
-            if self._is_on_disk(path) and (blob := _read_from_disk(f"{self.root}/{path}")):
+            if self._is_on_disk(path) and (blob := read_from_disk(f"{self.root}/{path}")):
                 found[path] = blob
             elif self.entries.get(path):
                 stored.append(path)
+        if found and self.filters:
+            self._read_as_stored(found, self.filters)
         if stored and self.repository:
             found.update(zip(stored, self.repository.blobs([self.entries[path] for path in stored]), strict=True))
         return found
 
+    def _read_as_stored(self, on_disk: dict[str, Blob], filters: Filters) -> None:
+        for path, blob in on_disk.items():
+            if path in self.held_by_lfs:
+                on_disk[path] = lfs_pointer(blob)
+            elif path in filters.by_path or path in self.converted:
+                on_disk[path] = filters.apply(path, blob, self.entries.get(path))
+
     def resolve(self, path: str) -> str:
         """The path with every `..` and symlink followed. Raises OutsideProjectError if it leaves the project."""
+        steps = self.trace(path)
+        self.resolved.update(steps)
+        return steps[-1]
+
+    def trace(self, path: str) -> list[str]:
+        """Each symlink that a path leads through, and last where it ends. Raises OutsideProjectError."""
         reached: list[str] = []
-        ahead, hops = self._from_root(path, reached), 0
+        links: list[str] = []
+        ahead = self._from_root(path, reached)
         while ahead:
             name = ahead.pop(0)
-            if name.lower() == ".git" or hops > _MAX_LINK_HOPS or (name == ".." and not reached):
+            if name.lower() == ".git" or len(links) > _MAX_LINK_HOPS or (name == ".." and not reached):
                 raise OutsideProjectError(path)
             if name == "..":
                 reached.pop()
             elif (target := self._link_target("/".join([*reached, name]))) is not None:
-                ahead, hops = self._from_root(target, reached) + ahead, hops + 1
+                links.append("/".join([*reached, name]))
+                ahead = self._from_root(target, reached) + ahead
             else:
                 reached.append(name)
-        self.resolved.add("/".join(reached))
-        return "/".join(reached)
+        return [*links, "/".join(reached)]
 
     def _from_root(self, path: str, reached: list[str]) -> list[str]:
         if "\0" in path:
@@ -120,20 +158,3 @@ class Tree:
         elif self.entries.get(path, "").startswith("120000") and (blob := self.blob(path)):
             return os.fsdecode(blob.data)
         return None
-
-
-def _read_from_disk(path: str) -> Blob | None:
-    try:
-        status = os.lstat(path)
-        if stat.S_ISLNK(status.st_mode):
-            return link_blob(os.fsencode(os.readlink(path)))
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        with open(path, "rb", buffering=0) as file:
-            if status.st_size > MAX_HASHED_BYTES:
-                return unhashed_blob(file, status.st_size, status.st_mtime_ns)
-            return read_blob(file, status.st_size, executable=bool(status.st_mode & stat.S_IXUSR))
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        return Blob("unreadable", f"unreadable:{error.errno}")
