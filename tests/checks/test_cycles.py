@@ -38,6 +38,37 @@ def test_a_type_only_import_that_becomes_real_is_new(repo, check):
     assert [finding.path for finding in check(CIRCULAR).findings] == ["b.ts"]
 
 
+LATE = "def late():\n    import a\n"
+
+
+def test_a_cycle_through_an_import_that_is_put_off_is_a_note(repo, check):
+    repo.land({"a.py": "import b\n", "b.py": ""})
+    repo.write({"b.py": LATE})
+    for outcome in (check(CIRCULAR), check(CIRCULAR, whole=True)):
+        [finding] = outcome.findings
+        assert finding.severity == "note" and "b.py:2 is put off" in finding.detail
+    repo.land({"a.py": ""})
+    repo.write({"a.py": "import b\n"})
+    assert [(finding.path, finding.severity) for finding in check(CIRCULAR).findings] == [("a.py", "note")]
+
+
+def test_an_import_that_is_no_longer_put_off_is_new_and_the_reverse_is_not(repo, check):
+    repo.land({"a.py": "import b\n", "b.py": LATE})
+    repo.write({"b.py": LATE + "import a\n"})
+    assert [(finding.place, finding.severity) for finding in check(CIRCULAR).findings] == [("b.py:3", "critical")]
+    repo.land()
+    repo.write({"b.py": LATE})
+    assert check(CIRCULAR).findings == ()
+
+
+def test_an_unknown_alias_and_an_unknown_kind_of_file_are_said_to_be_unchecked(repo, check):
+    repo.land({"old.ts": "import '@/x';\n"})
+    repo.write({"a.ts": "import 'lib';\nimport '@/b';\n", "old.ts": "import '@/x';\nf();\n", "c.mdx": "import 'a'\n"})
+    outcome = check(CIRCULAR)
+    assert [(p.level, p.path, p.line) for p in outcome.problems] == [("warning", "a.ts", 2), ("warning", "c.mdx", None)]
+    assert [file.path for file in outcome.skipped] == ["a.ts", "c.mdx"]
+
+
 def test_a_tsconfig_edit_alone_can_close_a_cycle(repo, check):
     repo.land({"a.ts": "import './b';\n", "b.ts": "import 'lib';\n", "tsconfig.json": "{}"})
     repo.write({"tsconfig.json": '{"compilerOptions": {"paths": {"lib": ["./a"]}}}'})

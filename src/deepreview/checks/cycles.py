@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import pairwise
 
-from deepreview.checks.import_graph import Edge, Imports, unread_languages
+from msgspec.structs import replace
+
+from deepreview.checks.import_graph import Edge, Imports, unknown_aliases, unread_languages
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.rule import Check
 from deepreview.model.results import Finding
@@ -17,38 +19,66 @@ _MAX_FILES_IN_TITLE = 4
 
 
 def check_cycles(check: Check, imports: Imports) -> CheckOutcome:
-    project, covers = check.project, cache(check.covers)
+    sources = list(filter(check.covers, imports.suspects))
+    at_load, at_any_time = _Cycles(check, imports, deferred=False), _Cycles(check, imports, deferred=True)
+    suspects = at_load.suspects(sources)
+    tangle_of = tangles([edge.target for edge in suspects], at_load.edges_from)
+    findings = at_load.findings(suspects, tangle_of)
 
-    @cache
-    def edges_from(path: str) -> dict[str, Edge]:
-        edges = (edge for edge in reversed(imports.now.edges(path)) if not edge.type_only and covers(edge.target))
-        return {edge.target: edge for edge in edges}
-
-    sources = list(filter(covers, imports.suspects))
-    suspects = [edge for path in sources for edge in sorted(edges_from(path).values())]
-    if project.only_new:
-        suspects = [edge for edge in suspects if not imports.had(edge)]
-        # Of the imports that close one cycle, blame one that the change wrote.
-        suspects.sort(key=lambda edge: not project.edited(edge.source))
-    tangle_of = tangles([edge.target for edge in suspects], edges_from)
-    sizes, reported = Counter(tangle_of.values()), Counter[str]()
-    findings, shown = [], set[tuple[str, str]]()
-    for edge in suspects:
-        tangle = tangle_of[edge.target]
-        if tangle_of.get(edge.source) != tangle or (edge.source, edge.unit) in shown:
-            continue
-        reported[tangle] += 1
-        if reported[tangle] <= _MAX_CYCLES_PER_TANGLE:
-            chain = [edge.source, *shortest_chain(edge.target, edge.source, edges_from)]
-            steps = [edges_from(source)[target] for source, target in pairwise(chain)]
-            shown.update((step.source, step.unit) for step in steps)
-            findings.append(_finding(check, steps, sizes[tangle]))
+    others = [edge for edge in at_any_time.suspects(sources) if not _lies_on_a_cycle(edge, tangle_of)]
+    wider_tangle_of = tangles([edge.target for edge in others], at_any_time.edges_from)
+    findings += at_any_time.findings(others, wider_tangle_of)
     # A file that a new import leads to might lead back.
     return (
         CheckOutcome(tuple(findings))
         + check.unchecked(imports.troubles(sources, tangle_of))
+        + unknown_aliases(check, imports, sources)
         + unread_languages(check, lambda _: bool(check.rule.include))
     )
+
+
+class _Cycles:
+    """The cycles among the imports that run while a file loads, or with `deferred` among those put off too."""
+
+    def __init__(self, check: Check, imports: Imports, *, deferred: bool) -> None:
+        self._check, self._imports, self._deferred = check, imports, deferred
+        self._covers = cache(check.covers)
+        self.edges_from = cache(self._find_edges)
+
+    def _find_edges(self, path: str) -> dict[str, Edge]:
+        edges: dict[str, Edge] = {}
+        for edge in sorted(self._imports.now.edges(path), key=lambda edge: edge.deferred):
+            if not edge.type_only and (self._deferred or not edge.deferred) and self._covers(edge.target):
+                edges.setdefault(edge.target, edge)
+        return edges
+
+    def suspects(self, sources: list[str]) -> list[Edge]:
+        project = self._check.project
+        edges = [edge for path in sources for edge in sorted(self.edges_from(path).values())]
+        if not project.only_new:
+            return edges
+        # Of the imports that close one cycle, blame one that the change wrote.
+        new = (edge for edge in edges if not self._imports.had(edge))
+        return sorted(new, key=lambda edge: not project.edited(edge.source))
+
+    def findings(self, suspects: list[Edge], tangle_of: dict[str, str]) -> list[Finding]:
+        sizes, reported = Counter(tangle_of.values()), Counter[str]()
+        findings, shown = [], set[tuple[str, str]]()
+        for edge in suspects:
+            tangle = tangle_of[edge.target]
+            if tangle_of.get(edge.source) != tangle or (edge.source, edge.unit) in shown:
+                continue
+            reported[tangle] += 1
+            if reported[tangle] <= (1 if self._deferred else _MAX_CYCLES_PER_TANGLE):
+                chain = [edge.source, *shortest_chain(edge.target, edge.source, self.edges_from)]
+                steps = [self.edges_from(source)[target] for source, target in pairwise(chain)]
+                shown.update((step.source, step.unit) for step in steps)
+                findings.append(_finding(self._check, steps, sizes[tangle]))
+        return findings
+
+
+def _lies_on_a_cycle(edge: Edge, tangle_of: dict[str, str]) -> bool:
+    return not edge.deferred and edge.source in tangle_of and tangle_of[edge.source] == tangle_of.get(edge.target)
 
 
 def tangles(starts: Iterable[str], successors: Successors) -> dict[str, str]:
@@ -96,7 +126,10 @@ def _finding(check: Check, steps: list[Edge], tangled: int) -> Finding:
     detail = f"Each imports the next: {' → '.join(f'{step.source}:{step.line}' for step in steps)} → {first.source}."
     if tangled > len(files):
         detail += f" The cycle is one of several among {tangled:,} files that all reach each other."
-    return check.finding(
+    put_off = next((step for step in steps if step.deferred), None)
+    if put_off:
+        detail += f" The import at {put_off.source}:{put_off.line} is put off, so the files still load."
+    finding = check.finding(
         first.source,
         first.line,
         f"Import cycle: {' → '.join(short)} → {first.source}",
@@ -104,3 +137,4 @@ def _finding(check: Check, steps: list[Edge], tangled: int) -> Finding:
         "Remove one of these imports, for example by moving what the files share into a module of its own.",
         "architecture",
     )
+    return replace(finding, severity="note") if put_off else finding

@@ -8,13 +8,26 @@ from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.parse_cache import ParseCache
 from deepreview.checks.project import Project, Snapshot
 from deepreview.checks.rule import Check
-from deepreview.code.imports.facts import Facts, Resolver
+from deepreview.code.imports.facts import Facts, Import, Resolver
 from deepreview.code.imports.reading import READERS, read_imports
 from deepreview.code.languages import language_of
 from deepreview.problems import Level, Problem, Skipped
 from deepreview.text.strings import count
 
-_CACHE_VERSION = 2
+_CACHE_VERSION = 3
+_MAX_ALIAS_PROBLEMS = 5
+# These import source files too, though the other checks do not count them as source.
+_OTHER_IMPORTERS = {
+    "mdx": "MDX",
+    "coffee": "CoffeeScript",
+    "gjs": "Ember template",
+    "gts": "Ember template",
+    "marko": "Marko",
+    "res": "ReScript",
+    "pyx": "Cython",
+    "vb": "Visual Basic",
+    "cr": "Crystal",
+}
 
 
 class Edge(NamedTuple):
@@ -25,6 +38,7 @@ class Edge(NamedTuple):
     target: str
     unit: str
     type_only: bool
+    deferred: bool
 
 
 class Graph:
@@ -37,12 +51,17 @@ class Graph:
     def _find_edges(self, source: str) -> list[Edge]:
         if not (resolver := self._resolver_for(source)):
             return []
-        return [
-            Edge(source, wanted.line, target, resolver.unit(target, wanted), resolver.is_type_only(source, wanted))
-            for wanted in resolver.facts[source].imports
-            for target in dict.fromkeys(resolver.resolve(source, wanted))
-            if target != source
-        ]
+        edges = []
+        for wanted in resolver.facts[source].imports:
+            for target in dict.fromkeys(resolver.resolve(source, wanted)):
+                if target != source:
+                    unit, type_only = resolver.unit(target, wanted), resolver.is_type_only(source, wanted)
+                    edges.append(Edge(source, wanted.line, target, unit, type_only, wanted.deferred))
+        return edges
+
+    def unknown_aliases(self, source: str) -> list[Import]:
+        resolver = self._resolver_for(source)
+        return resolver.unknown_aliases(source) if resolver else []
 
     def troubles(self, sources: Iterable[str]) -> dict[str, str]:
         """The files that keep the imports of these from being known, each with the reason."""
@@ -67,7 +86,7 @@ class Imports:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._caches: dict[str, ParseCache[Facts]] = {}
-        self._old_imports: dict[str, set[str]] = {}
+        self._old_imports: dict[tuple[str, bool], set[str]] = {}
         self.now = Graph(project.now, self._facts)
 
     @cached_property
@@ -99,13 +118,15 @@ class Imports:
         return {name for name, reader in READERS.items() if any(path.endswith(reader.SETTINGS) for path in touched)}
 
     def had(self, edge: Edge) -> bool:
-        """Whether these two files, under their old names, had this run-time import before the change."""
+        """Whether these two files, under their old names, had this run-time import before, and no more put off."""
         old_path = self._project.old_path
-        source = old_path(edge.source)
-        if source not in self._old_imports:
-            old_edges = (old for old in self.before.edges(source) if not old.type_only)
-            self._old_imports[source] = {name for old in old_edges for name in (old.target, old.unit)}
-        return not self._old_imports[source].isdisjoint((old_path(edge.target), edge.unit))
+        key = (old_path(edge.source), edge.deferred)
+        if key not in self._old_imports:
+            names = self._old_imports[key] = set()
+            for old in self.before.edges(key[0]):
+                if not old.type_only and (edge.deferred or not old.deferred):
+                    names.update((old.target, old.unit))
+        return not self._old_imports[key].isdisjoint((old_path(edge.target), edge.unit))
 
     def save(self) -> None:
         for known in self._caches.values():
@@ -127,13 +148,14 @@ def unread_languages(check: Check, meant: Callable[[str], bool]) -> CheckOutcome
     project = check.project
     by_language: dict[str, list[str]] = {}
     for path in project.subjects:
-        language = language_of(path)
+        language = language_of(path) or _OTHER_IMPORTERS.get(path.rpartition(".")[2])
         if language and language not in READERS and language != "Shell" and check.covers(path):
             by_language.setdefault(language, []).append(path)
     outcome = CheckOutcome()
     for language, paths in by_language.items():
         nothing_read = not any(language_of(path) in READERS for path in project.now.paths)
-        level: Level = "error" if check.rule.required and (nothing_read or any(map(meant, paths))) else "warning"
+        was_meant = language_of(paths[0]) and (nothing_read or any(map(meant, paths)))
+        level: Level = "error" if check.rule.required and was_meant else "warning"
         reason = f"{language} imports cannot be read"
         message = f"{check.name} is unchecked in {count(len(paths), 'file')}: {reason}."
         if level == "error":
@@ -141,3 +163,19 @@ def unread_languages(check: Check, meant: Callable[[str], bool]) -> CheckOutcome
         skipped = tuple(Skipped(path, f"unchecked by {check.name}: {reason}") for path in paths)
         outcome += CheckOutcome(problems=(Problem(level, message, paths[0]),), skipped=skipped)
     return outcome
+
+
+def unknown_aliases(check: Check, imports: Imports, sources: Iterable[str]) -> CheckOutcome:
+    """Say which imports use an alias that is not known. On a change, only those that it wrote."""
+    project, problems, skipped = check.project, [], []
+    for path in sources:
+        if project.only_new and not project.edited(path):
+            continue
+        for wanted in imports.now.unknown_aliases(path):
+            if not project.only_new or project.wrote(path, wanted.line):
+                reason = f"no setting that can be read defines the alias of '{wanted.module}'"
+                message = f"This import is unchecked: {reason}. Add it to 'paths' in tsconfig.json or jsconfig.json."
+                problems.append(Problem("warning", message, path, wanted.line))
+                skipped.append(Skipped(path, f"partly unchecked by {check.name}: {reason}"))
+                break
+    return CheckOutcome(problems=tuple(problems[:_MAX_ALIAS_PROBLEMS]), skipped=tuple(skipped))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from deepreview.checks.import_graph import Edge, Graph, Imports, unread_languages
+from deepreview.checks.import_graph import Edge, Graph, Imports, unknown_aliases, unread_languages
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import beyond
 from deepreview.checks.rule import Check
@@ -39,6 +39,7 @@ def check_layers(check: Check, imports: Imports) -> CheckOutcome:
     return (
         CheckOutcome(tuple(_finding(check, v) for v in sorted(one_a_line.values())), _empty_layers(check, layer_of))
         + check.unchecked(imports.troubles(sources))
+        + unknown_aliases(check, imports, sources)
         + unread_languages(check, lambda path: layer_of(path) in check.rule.layers)
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.run import check_names, run_checks
 from deepreview.checks.schemas import run_schema_checks, schema_check_names
+from deepreview.policy.contracts import touches_contracts
 from deepreview.workspace import Workspace
 
 
@@ -14,6 +15,9 @@ def available_checks(workspace: Workspace) -> list[str]:
 
 def check(workspace: Workspace, names: Collection[str], *, whole_project: bool = False) -> CheckOutcome:
     options, change = workspace.options, workspace.change
+    if touches_contracts(change):
+        # Loading them is what reports one that the change breaks.
+        _ = workspace.contracts
     built_in = run_checks(
         change,
         workspace.architecture,

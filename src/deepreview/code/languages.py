@@ -2,7 +2,7 @@
 
 _ENDINGS = {
     "Python": "py pyw",
-    "JavaScript": "js jsx mjs cjs ts tsx mts cts vue svelte",
+    "JavaScript": "js jsx mjs cjs ts tsx mts cts vue svelte astro",
     "Go": "go",
     "Rust": "rs",
     "Java": "java",

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from deepreview.model.change import Change
 from deepreview.model.rules import Contract, Criterion
 from deepreview.policy.files import load_yaml
 from deepreview.policy.shapes import decode
@@ -13,6 +14,8 @@ from deepreview.problems import Problem, UsageError, suggestion
 from deepreview.system.tree import Tree
 
 FOLDER = ".deep-review/contracts"
+
+_SKIPPED = "This contract is skipped. "
 
 
 class CriterionEntry(Struct, frozen=True):
@@ -34,8 +37,37 @@ class ContractFile(Struct, frozen=True):
     status: Literal["active", "archived"] = "active"
 
 
-def load_contracts(tree: Tree, asked: str | None) -> tuple[list[Contract], list[Problem]]:
+def load_contracts(tree: Tree, asked: str | None, change: Change | None = None) -> tuple[list[Contract], list[Problem]]:
     """The contracts to judge. `asked` is a slice's name, "" for every active one, or None if none was asked for."""
+    contracts, problems = _load(tree, asked)
+    errors = _broken_by(change) if change and touches_contracts(change) else []
+    broken = {error.path for error in errors}
+    return contracts, [*errors, *(problem for problem in problems if problem.path not in broken)]
+
+
+def touches_contracts(change: Change) -> bool:
+    return any(posixpath.dirname(file.path) == FOLDER for file in (*change.files, *change.withheld))
+
+
+def _broken_by(change: Change) -> list[Problem]:
+    """A contract that is skipped goes unjudged, so breaking one must not be a way to pass."""
+    _, faults = _load(change.tree, None)
+    if not (faults and change.repository and change.scope.base):
+        return []
+    base = Tree.at_commit(change.repository, change.scope.base)
+    loaded = set(_contract_files(base)) - {fault.path for fault in _load(base, None)[1]}
+    loaded |= {file.path for file in (*change.files, *change.withheld) if file.renamed_from in loaded}
+    errors = []
+    for fault in faults:
+        if fault.path in loaded:
+            message = (
+                f"The change breaks this contract, which loads at the base. {fault.message.removeprefix(_SKIPPED)}"
+            )
+            errors.append(Problem("error", message, fault.path, fault.line))
+    return errors
+
+
+def _load(tree: Tree, asked: str | None) -> tuple[list[Contract], list[Problem]]:
     contracts: dict[str, Contract] = {}
     problems, known = [], []
     for path in _contract_files(tree):
@@ -48,7 +80,7 @@ def load_contracts(tree: Tree, asked: str | None) -> tuple[list[Contract], list[
         except PolicyError as error:
             if asked and asked.lower() in map(str.lower, names):
                 raise UsageError(f"The contract {asked} is broken. {error}") from None
-            problems.append(Problem("warning", f"This contract is skipped. {error.message}", path, error.line))
+            problems.append(Problem("warning", _SKIPPED + error.message, path, error.line))
             continue
         known += names
         if asked and asked.lower() not in map(str.lower, names):

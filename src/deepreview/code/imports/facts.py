@@ -20,6 +20,7 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     """`module` is as written. `names` are what is taken from it, where those may be files themselves.
 
     `type_only` is what the import says of itself; `used_as_types` is what the rest of the file shows.
+    A `deferred` import is put off: it does not run while its file loads.
     """
 
     module: str
@@ -27,6 +28,7 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     type_only: bool = False
     names: tuple[str, ...] = ()
     used_as_types: bool = False
+    deferred: bool = False
 
 
 class Facts(Struct, frozen=True, array_like=True, gc=False):
@@ -56,6 +58,10 @@ class Resolver:
     def broken_settings(self, source: str) -> dict[str, str]:
         """The files that say how this one's imports resolve but cannot be read, each with the reason."""
         return {}
+
+    def unknown_aliases(self, source: str) -> list[Import]:
+        """The imports that can only mean a file of the project, by an alias that no known setting defines."""
+        return []
 
     def text_of(self, path: str) -> str:
         blob = self.tree.blob(path)

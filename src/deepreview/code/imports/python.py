@@ -23,18 +23,30 @@ def read(path: str, text: str) -> Facts:
     root = facts.parse(text, "python")
     statements = facts.of_kind(root, "import_statement", "import_from_statement")
     guarded = "TYPE_CHECKING" in text
-    imports = tuple(found for node in statements for found in _imports(node, guarded and _is_for_types(node)))
+    imports: list[Import] = []
+    for statement in statements:
+        imports += _imports(statement, guarded and _is_for_types(statement))
     faults = facts.faults(root)
-    return Facts(imports, trouble="" if not faults or _compiles(text) else facts.syntax_trouble(faults))
+    return Facts(tuple(imports), trouble="" if not faults or _compiles(text) else facts.syntax_trouble(faults))
 
 
 def _imports(statement: "SgNode", type_only: bool) -> Iterator[Import]:
-    line = line_of(statement)
+    line, deferred = line_of(statement), _is_deferred(statement)
     names = [field_text(name, "name") or squeeze(name.text()) for name in statement.field_children("name")]
     if module := field_text(statement, "module_name"):
-        yield Import(module, line, type_only, tuple(names))
+        yield Import(module, line, type_only, tuple(names), deferred=deferred)
     else:
-        yield from (Import(name, line, type_only) for name in names)
+        yield from (Import(name, line, type_only, deferred=deferred) for name in names)
+
+
+def _is_deferred(statement: "SgNode") -> bool:
+    """In a function, or under `if __name__ == "__main__"`, which does not run when the file is imported."""
+    for block in statement.ancestors():
+        if block.kind() == "block" and (owner := block.parent()):
+            condition = field_text(owner, "condition").replace("'", '"')
+            if owner.kind() == "function_definition" or condition == '__name__=="__main__"':
+                return True
+    return False
 
 
 def _is_for_types(statement: "SgNode") -> bool:
