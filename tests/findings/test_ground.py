@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,3 +79,45 @@ def test_a_removed_line_that_has_a_surviving_copy():
     old, new = f"check()\n{filler}check()\nend\n", f"check()\n{filler}end\n"
     places = [ground(quote, line=line, old=old, new=new) for quote, line in (("check()", 52), ("check()", 5))]
     assert [(claim.line, claim.removed) for claim in places] == [(52, True), (1, False)]
+
+
+@pytest.mark.parametrize(
+    "gap",
+    [
+        "\n…\n",
+        "\n  # ... the rest\n",
+        "\n// more code ...\n",
+        "\n/* ... */\n",
+        "\n[...]\n",
+        " ... ",
+        "\n... (2 lines)\n",
+    ],
+)
+def test_a_marked_gap(gap):
+    claim = ground(f"def pay(user, amount):{gap}send(total)")
+    assert (claim.grounded, claim.line, claim.end_line) == (True, 1, 4)
+    assert ground(f"send(total){gap}def pay(user, amount):").grounded is False
+    assert ground(f"def pay(user, amount):{gap}eval(user)").grounded is False
+
+
+def test_dots_that_are_code_are_not_a_gap():
+    claim = ground("f(...args)", line=1, old=None, new="f(1, args)\nf(...args)\n")
+    assert (claim.line, ground("def pay(...):").line) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "quote", ['plot("a")\nshow()', '    "plot(\\"a\\")\\n",\n    "show()"', 'plot(\\"a\\")\\nshow()']
+)
+def test_a_notebook_is_quoted_as_its_cells_or_as_its_json(quote):
+    cell = {"cell_type": "code", "source": ["x = 1\n", 'plot("a")\n', "show()"], "outputs": [{"text": "PRINTED"}]}
+    file = file_change("study.ipynb", None, json.dumps({"cells": [cell]}, indent=1))
+    locator = QuoteLocator({file.path: file}.get, "/project")
+    claims = [Claim(severity="warning", title="T", path=file.path, quote=text) for text in (quote, "PRINTED")]
+    found, output = (locator.ground(claim, [file]) for claim in claims)
+    assert (file.new_lines[found.line - 1], output.grounded) == ('plot("a")', False)
+
+
+@given(st.sets(st.integers(1, 40), min_size=1), st.integers(1, 45))
+def test_of_many_copies_the_nearest_is_taken(copies, line):
+    text = "".join("check()\n" if number in copies else f"x{number}\n" for number in range(1, 41))
+    assert ground("check()", line=line, old=None, new=text).line == min(sorted(copies), key=lambda at: abs(at - line))

@@ -1,25 +1,39 @@
 """Looks a claim's quote up in the code. The line comes from the look-up, not from the reviewer."""
 
+import json
 import posixpath
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, islice
+from contextlib import suppress
+from functools import cached_property
+from itertools import accumulate, islice, product
+from operator import itemgetter
 
 from msgspec.structs import replace
 
 from deepreview.model.answers import Claim
 from deepreview.model.change import FileChange
+from deepreview.text.notebook import is_notebook
 from deepreview.text.strings import squeeze
 
 # First and last line, counting from 1.
 Span = tuple[int, int]
 
+_first_line = itemgetter(0)
+
 _MAX_PLACES = 10_000
 _MAX_ELIDED_LINES = 200
 _REMOVED_HANDICAP = 30
 _LINE_NUMBER = re.compile(r"^\s*(?:L?\d*\s*[|│→]|L?\d+(?::|\t| +|$))")
-_ELISION = re.compile(r"\s*(?:(?:#|//)\s*)?(?:\.\.\.|…)\s*")
+_GAP = "\0"
+_DOTS = r"(?:\.\.\.|…)"
+# A line that stands for code left out: dots, alone or in a comment or brackets, perhaps with a few words.
+_GAP_LINE = re.compile(
+    rf"{_DOTS}(?: [\w ()]*{_DOTS}?)?|(?:#|//|--|\{{?/\*|<!--|[\[(<]) *{_DOTS}.*|(?:#|//)[\w ]*{_DOTS}"
+)
+_GAP_IN_LINE = re.compile(rf"/\*\s*{_DOTS}\s*\*/|\[{_DOTS}\]|(?:(?:#|//)\s*)?{_DOTS}")
+_JSON_STRING = re.compile(r'\s*("(?:[^"\\]|\\.)*"),?\s*')
 
 
 class _Code:
@@ -31,19 +45,41 @@ class _Code:
         self._ends = list(accumulate(map(len, squeezed)))
 
     def places(self, fragments: Sequence[str]) -> Iterator[Span]:
-        """Where the fragments occur in order, with whatever was elided between them."""
-        start = self._text.find(fragments[0])
-        while start >= 0:
-            end = start + len(fragments[0])
-            for fragment in fragments[1:]:
-                found = self._text.find(fragment, end)
-                if found < 0:
+        """Where the fragments occur in order, with whatever was left out between them."""
+        # Where each was last found. That holds for later starts too, so no stretch is searched twice.
+        found = [-1] * len(fragments)
+        while True:
+            end = found[0] + 1
+            for position, fragment in enumerate(fragments):
+                if found[position] < end:
+                    found[position] = self._text.find(fragment, end)
+                if found[position] < 0:
                     return
-                end = found + len(fragment)
-            first, last = (bisect_right(self._ends, offset) + 1 for offset in (start, end - 1))
+                end = found[position] + len(fragment)
+            first, last = (bisect_right(self._ends, offset) + 1 for offset in (found[0], end - 1))
             if len(fragments) == 1 or last - first <= _MAX_ELIDED_LINES:
                 yield first, last
-            start = self._text.find(fragments[0], start + 1)
+
+
+class _Places:
+    """Where one quote occurs on one side of a file, in order."""
+
+    def __init__(self, spans: list[Span], file: FileChange) -> None:
+        self._spans = spans
+        self._file = file
+
+    def near(self, line: int | None) -> list[Span]:
+        """The only ones that can be the nearest to a line."""
+        if not line:
+            return self._first_written
+        after = bisect_right(self._spans, line, key=_first_line)
+        before = bisect_left(self._spans, self._spans[after - 1][0], key=_first_line) if after else 0
+        return [self._spans[at] for at in (before, after - 1, after) if 0 <= at < len(self._spans)]
+
+    @cached_property
+    def _first_written(self) -> list[Span]:
+        written = [span for span in self._spans if span[0] in self._file.added_lines]
+        return (written or self._spans)[:1]
 
 
 class QuoteLocator:
@@ -53,6 +89,7 @@ class QuoteLocator:
         self._look_up, self._root = look_up, root
         self._files: dict[str, FileChange | None] = {}
         self._code: dict[tuple[str, bool], _Code] = {}
+        self._found: dict[tuple[str, bool, tuple[str, ...]], _Places] = {}
 
     def file(self, path: str | None) -> FileChange | None:
         if path and path not in self._files:
@@ -68,17 +105,27 @@ class QuoteLocator:
         if claim.quote is None:
             in_range = file and claim.line and claim.line <= len(file.new_lines or file.old_lines)
             return replace(claim, line=claim.line if in_range else None)
-        candidates = [file] if file else [] if claim.path else shown
-        for fragments in _readings(claim.quote):
-            places = [
-                (f, side, span) for f in candidates for side in sides for span in self._places(f, side, fragments)
-            ]
+        if claim.path and file is None:
+            return replace(claim, grounded=False)
+        candidates = [file] if file else shown
+        for fragments in _readings(claim.quote, of_notebook=any(is_notebook(each.path) for each in candidates)):
+            places = []
+            for candidate, side in product(candidates, sides):
+                places += [
+                    (candidate, side, span) for span in self._places(candidate, side, fragments).near(claim.line)
+                ]
             if places:
                 found, removed, (first, last) = min(places, key=lambda place: _distance(claim, *place))
                 return replace(claim, path=found.path, line=first, end_line=last, removed=removed, grounded=True)
         return replace(claim, grounded=False)
 
-    def _places(self, file: FileChange, removed: bool, fragments: Sequence[str]) -> list[Span]:
+    def _places(self, file: FileChange, removed: bool, fragments: tuple[str, ...]) -> _Places:
+        key = (file.path, removed, fragments)
+        if key not in self._found:
+            self._found[key] = _Places(self._search(file, removed, fragments), file)
+        return self._found[key]
+
+    def _search(self, file: FileChange, removed: bool, fragments: Sequence[str]) -> list[Span]:
         if not removed and file.new and file.new.kind == "symlink":
             return [(1, 1)] if fragments[0] in squeeze(file.new.text) else []
         spans = islice(self._side(file, removed=removed).places(fragments), _MAX_PLACES)
@@ -115,28 +162,56 @@ def _distance(claim: Claim, file: FileChange, removed: bool, span: Span) -> tupl
     return away + handicap, abs(span[0] - line), span[0] not in file.added_lines
 
 
-def _readings(quote: str) -> Iterator[list[str]]:
+def _readings(quote: str, *, of_notebook: bool) -> Iterator[tuple[str, ...]]:
     """What a quote may stand for, most literal first, each as fragments without white space."""
     written = quote.split("\n")
+    versions = [written, *_without_decoration(written)]
+    if of_notebook:
+        versions += [list(map(_unquoted, version)) for version in versions]
+    seen = set()
+    # Dots within a line are often code, so they are taken for a gap only when all else has failed.
+    for joinings in ((_joined, _with_gap_lines), (_with_any_gaps,)):
+        for version, join in product(versions, joinings):
+            fragments = tuple(filter(None, squeeze(join(version)).split(_GAP)))
+            # Stripping must not leave a scrap, such as a lone bracket, that is found in any file.
+            is_literal = version is written and join is _joined
+            is_substantial = is_literal or any(character.isalnum() for character in "".join(fragments))
+            if fragments and is_substantial and fragments not in seen:
+                seen.add(fragments)
+                yield fragments
+
+
+def _without_decoration(written: list[str]) -> Iterator[list[str]]:
+    """The lines without a code fence, and then without line numbers and the marks of a diff."""
     lines = [line for line in written if not re.match(r"\s*(```|@@ .* @@)", line)]
     if len(lines) == 1:
         lines = [lines[0].strip().strip("`")]
-    versions = [written, lines]
     for plain in (lines, [_LINE_NUMBER.sub("", line) for line in lines]):
-        versions.append(plain)
+        yield plain
         marks = {line.lstrip()[:1] for line in plain}
         for side, other_side in ("+-", "-+"):
             if side in marks:
                 kept = [line for line in plain if not line.lstrip().startswith(other_side)]
-                versions.append([re.sub(r"^\s*[-+]", "", line) for line in kept])
-        versions.append([_LINE_NUMBER.sub("", re.sub(r"^\s*[-+>]", "", line)) for line in plain])
-    seen = []
-    for version in versions:
-        marked = "".join("\0" if _ELISION.fullmatch(line) else line for line in version)
-        for text in ("".join(version), re.sub(r"(\.\.\.|…)\s*$", "", marked)):
-            fragments = [fragment for fragment in squeeze(text).split("\0") if fragment]
-            # Stripping must not leave a scrap, such as a lone bracket, that is found in any file.
-            is_substantial = version is written or any(character.isalnum() for character in "".join(fragments))
-            if fragments and is_substantial and fragments not in seen:
-                seen.append(fragments)
-                yield fragments
+                yield [re.sub(r"^\s*[-+]", "", line) for line in kept]
+        yield [_LINE_NUMBER.sub("", re.sub(r"^\s*[-+>]", "", line)) for line in plain]
+
+
+def _unquoted(line: str) -> str:
+    """A reviewer that opened a notebook itself quotes each line of a cell as a JSON string."""
+    string = _JSON_STRING.fullmatch(line)
+    with suppress(ValueError):
+        return str(json.loads(string[1] if string else f'"{line}"'))
+    return line
+
+
+def _joined(lines: list[str]) -> str:
+    return "".join(lines).replace(_GAP, "\\x00")
+
+
+def _with_gap_lines(lines: list[str]) -> str:
+    text = "".join(_GAP if _GAP_LINE.fullmatch(line.strip()) else line for line in lines)
+    return text.rstrip().removesuffix("...").removesuffix("…")
+
+
+def _with_any_gaps(lines: list[str]) -> str:
+    return _GAP_IN_LINE.sub(_GAP, _with_gap_lines(lines))
