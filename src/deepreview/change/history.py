@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from deepreview.model.change import Change
+from deepreview.model.change import Change, WorkHistory
 from deepreview.system.git import Repository
 
 _MAX_REFLOG_ENTRIES = 2000
@@ -14,16 +14,6 @@ _REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
 _CREATION = ("branch: Created from", "commit (initial)", "clone:")
 _REWRITE = r"commit \(amend\)|rebase|pull\b[^:]*(?:\(finish\)|finished)"
 _REBASE_START = r"(?:rebase|pull)\b[^:]*: checkout "
-
-
-class WorkHistory(Struct, frozen=True):
-    # During a rebase or a bisect, the branch that it is about. None when HEAD is really detached.
-    branch: str | None = None
-    former_names: tuple[str, ...] = ()
-    # In Unix time: when the branch was created, or when a detached HEAD was moved here. None if no reflog tells.
-    created: int | None = None
-    # Those since the base, and those that an amend or a rebase rewrote into them.
-    commits: frozenset[str] = frozenset()
 
 
 class _Move(Struct, frozen=True):
@@ -54,7 +44,8 @@ def history_of_work(change: Change) -> WorkHistory:
     return WorkHistory(
         branch=branch,
         former_names=_former_names(branch_moves),
-        created=_creation(branch_moves) if branch else _arrival(head_moves),
+        origin=_creation(branch_moves) if branch else _arrival(head_moves),
+        rebasing=any((repository.git_folder / folder).is_dir() for folder in _REBASE_FOLDERS),
         commits=_commits_of(repository, tips, rewrites, change.scope.base),
     )
 
@@ -86,14 +77,18 @@ def _former_names(moves: list[_Move]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(rename[1] for rename in renames if rename))
 
 
-def _creation(moves: list[_Move]) -> int | None:
-    return moves[-1].time if moves and moves[-1].subject.startswith(_CREATION) else None
+def _creation(moves: list[_Move]) -> str | None:
+    if moves and moves[-1].subject.startswith(_CREATION):
+        return f"{moves[-1].time} {moves[-1].new}"
+    return None
 
 
-def _arrival(head_moves: list[_Move]) -> int | None:
-    for move in head_moves:
+def _arrival(head_moves: list[_Move]) -> str | None:
+    for position, move in enumerate(head_moves):
         if move.subject.startswith("checkout:") and move.old != move.new:
-            return move.time
+            # Counted within its second, since a count from the start would change as old entries expire.
+            rank = sum(older.time == move.time for older in head_moves[position:])
+            return f"{move.time}.{rank} {move.new}"
     return None
 
 

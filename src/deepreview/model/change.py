@@ -28,6 +28,19 @@ class Scope(Struct, frozen=True):
     commits: str | None = None
 
 
+class WorkHistory(Struct, frozen=True):
+    """What git remembers of the piece of work that a change belongs to."""
+
+    # During a rebase or a bisect, the branch that it is about. None when HEAD is really detached.
+    branch: str | None = None
+    former_names: tuple[str, ...] = ()
+    # Stays the same until the branch is deleted, or a detached HEAD is checked out elsewhere. None if no reflog tells.
+    origin: str | None = None
+    rebasing: bool = False
+    # Those since the base, and those that an amend or a rebase rewrote into them.
+    commits: frozenset[str] = frozenset()
+
+
 def lines_of(blob: Blob | None, path: str = "") -> list[str]:
     """A file's lines as a reviewer may see them, numbered as editors do: only a line feed ends one."""
     if blob is None or blob.kind != "text" or not blob.data or blob.encrypted:

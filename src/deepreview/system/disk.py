@@ -11,7 +11,10 @@ HOME_FOLDER = ".deep-review"
 PROMPTS = ".deepwork/tmp/review_instructions"
 HOST_PROMPTS = ".deepwork/tmp/host_prompts"
 RAW_ANSWERS = ".deepwork/tmp/raw_answers"
-CACHE_ENTRIES = ("answers/", "passes/", "open/", "host/", "checks/", "eval/", "hints/", "proofs/", "pruned")
+CACHE_ENTRIES = (
+    *("answers/", "passes/", "open/", "host/", "checks/", "eval/", "hints/", "proofs/"),
+    *("ledger/", "states/", "versions/", "judged/", "locks/", "pruned"),
+)
 _GENERATED_AT_HOME = ("entropy-log.jsonl", "recurring-findings.json", ".*.tmp")
 
 

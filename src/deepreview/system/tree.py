@@ -35,12 +35,14 @@ class Tree:
         *,
         prefer_disk: bool = False,
         open_unlisted: bool = False,
+        commit: str | None = None,
     ) -> None:
         self.root = root
         self.entries = entries
         self.repository = repository
         self.prefer_disk = prefer_disk
         self.open_unlisted = open_unlisted
+        self.commit = commit
         self.filters = Filters(repository) if repository else None
         # Other files to read as git would store them: by its own conversions, and as pointers into LFS.
         self.converted: set[str] = set()
@@ -57,7 +59,7 @@ class Tree:
             mode, _, name = description.split(" ")
             if mode != SUBMODULE_MODE:
                 entries[path] = f"{mode} {name}"
-        return cls(repository.root, entries, repository)
+        return cls(repository.root, entries, repository, commit=commit)
 
     def __contains__(self, path: str) -> bool:
         return path in self.entries
