@@ -231,7 +231,7 @@ def test_the_table(history):
     ("arguments", "cause"),
     [
         ([], "reviewer"),
-        (["--reviewer", "host"], "host"),
+        (["--repositories", "."], "--cases"),
         (["--reviewer", "clod"], "clod"),
         (["--reviewer", "command:cat", "--cases", ".", "--fix", "HEAD"], "--cases"),
         (["--reviewer", "command:cat", "--limit", "0"], "--limit"),

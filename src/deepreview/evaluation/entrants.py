@@ -20,14 +20,16 @@ class Entrant(Struct, frozen=True):
     spec: str
     key: str
 
+    @property
+    def is_host(self) -> bool:
+        return self.spec.strip().lower() == "host"
+
 
 def choose_entrants(options: Options, config: ConfigFile, root: Path) -> list[Entrant]:
     """The panel that `review` would use in this project."""
     seats = choose_panel(options, config).seats
     if not seats:
         raise UsageError("There is no reviewer to measure. Name one with --reviewer, or see `deepreview doctor`.")
-    if any(seat.reviewer is None for seat in seats):
-        raise UsageError("The `host` reviewer cannot be measured: it answers only inside an agent. Name another.")
     return [Entrant(seat.voice, _portable(seat.voice.name, config, root), seat.key) for seat in seats]
 
 

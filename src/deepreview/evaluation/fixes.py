@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from deepreview.code.file_kinds import is_test
 from deepreview.model.change import FileChange
 from deepreview.text.strings import squeeze
 
@@ -22,10 +23,6 @@ _SOURCE = (
     r"\.(pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|clj|rb|php|c|cc|cpp|cxx|h|hpp|mm?|cs|fs|swift|dart"
     r"|exs?|erl|hs|ml|lua|p[lm]|[rR]|jl|zig|nim|sol|sql|tf|sh|bash|ps1)$"
 )
-_TEST = (
-    r"(?i:(^|[/._-])(tests?|specs?)([/._-])|(^|/)(testdata|testsuite|e2e|fixtures|__mocks__|t)/|(^|/)conftest\.py$)"
-    r"|[a-z](Tests?|Spec|IT)(/|\.\w+$)"
-)
 _NOT_PRODUCT = r"(?i)(^|/)(docs?|examples?|bench(es|marks?)?|dist|\.github)/|\.d\.ts$|(^|/)setup\.py$"
 _COMMENT = r"\s*($|#(\s|$)|//|/\*|\*(\s|/|$)|--\s)"
 # Lines that tell the fix's story or are its test. Removing them would give the bug away.
@@ -34,10 +31,6 @@ _GIVEAWAY = rf"(?i){_FIX}|\bworkaround\b|\s#\d{{2,}}\b|/(issues|pull)/\d|\b(issu
 
 def announces_fix(subject: str) -> bool:
     return bool(re.search(_FIX, subject, re.IGNORECASE)) and not re.search(_UPKEEP, subject, re.IGNORECASE)
-
-
-def is_test(path: str) -> bool:
-    return bool(re.search(_TEST, path))
 
 
 def is_source(path: str) -> bool:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from deepreview.change.left_out import LeftOut
+from deepreview.code.file_kinds import is_test
 from deepreview.evaluation import fixes
 from deepreview.evaluation.cases import Case, Fault
 from deepreview.model.change import FileChange
@@ -99,7 +100,7 @@ def _touched(repository: Repository, commit: _Commit, left_out: LeftOut) -> tupl
         if fixes.is_source(path) and not left_out.by_name(path):
             sides = ((old_mode, old), (new_mode, new))
             sources[path] = [f"{mode} {name}" if mode in _REGULAR_FILE else "" for mode, name in sides]
-    return sources, any(map(fixes.is_test, records[1::2]))
+    return sources, any(map(is_test, records[1::2]))
 
 
 def _read(repository: Repository, sources: dict[str, list[str]]) -> tuple[FileChange, ...]:

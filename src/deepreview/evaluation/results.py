@@ -19,8 +19,17 @@ class Alarm(Struct, frozen=True, kw_only=True):
     line: int | None
     severity: Severity
     title: str
+    detail: str = ""
     at_fault: bool
     blocking: bool
+
+
+class Waiting(Struct, frozen=True, kw_only=True):
+    """A prompt for the `host` reviewer: the checkout to answer it in, and the command that takes the answer."""
+
+    folder: str
+    prompt_file: str
+    submit: str
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
@@ -32,6 +41,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     findings: tuple[Alarm, ...] = ()
     usage: Usage = Usage()
     seconds: float = 0.0
+    waiting: tuple[Waiting, ...] = ()
 
     @property
     def finished(self) -> bool:

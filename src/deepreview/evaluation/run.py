@@ -12,6 +12,8 @@ from deepreview.evaluation.cases import Case
 from deepreview.evaluation.entrants import Entrant, choose_entrants
 from deepreview.evaluation.folder import read_cases
 from deepreview.evaluation.history import chosen_cases, mine_cases
+from deepreview.evaluation.host import default_checkouts
+from deepreview.evaluation.named import read_named_cases
 from deepreview.evaluation.results import Attempt, CaseResult, Evaluation
 from deepreview.evaluation.scoring import blocking_only, score
 from deepreview.evaluation.scratch import ScratchSpace
@@ -31,39 +33,47 @@ DEFAULT_FIXES = 10
 
 
 class Source(Struct, frozen=True):
-    """Where cases come from: a folder, or the named fixes, or else up to `limit` fixes found in the history."""
+    """Where cases come from: a folder or file, or the named fixes, or else up to `limit` fixes found in the history."""
 
-    folder: Path | None = None
+    cases: Path | None = None
     fixes: tuple[str, ...] = ()
     limit: int | None = None
+    # The folder with the clones that a file of cases names.
+    repositories: Path | None = None
 
 
-def run_evaluation(options: Options, source: Source, say: Callable[[str], None]) -> Evaluation:
+def run_evaluation(
+    options: Options, source: Source, say: Callable[[str], None], checkouts: Path | None = None
+) -> Evaluation:
+    """`checkouts` is where the cases that wait for the `host` reviewer are kept."""
     project = Project(options)
     _, config, problems = read_config(project, options)
     for problem in problems:
         if problem.level == "error":
             raise UsageError(str(problem))
         say(str(problem))
+    forget_own_repository()
     cases = _find_cases(project, source, LeftOut(config.exclude))
     panel = choose_entrants(options, config, project.root)
-    cache = cache_folder(project.root, project.repository, options.cache_dir)
+    cache = cache_folder(project.root, project.repository, options.cache_dir).absolute()
     budget = Budget(config.max_calls, config.max_tokens)
-    forget_own_repository()
+    checkouts = (checkouts or default_checkouts()).absolute()
 
     with ScratchSpace(lambda: budget.cancelled) as scratch:
-        trials = Trials(scratch, cache, budget, timeout=config.timeout, afresh=options.no_cache)
+        trials = Trials(scratch, cache, budget, checkouts=checkouts, timeout=config.timeout, afresh=options.no_cache)
         if options.dry_run:
             estimates = in_parallel(lambda case: trials.estimate(case, panel), cases, config.jobs, budget.cancel)
-            return _rehearsed(cases, panel, estimates)
+            return _dry_run(cases, panel, estimates)
         say(f"Measuring {', '.join(str(entrant.voice) for entrant in panel)} on {_kinds(cases)}.")
         results = _try_all(trials, cases, panel, config.jobs, budget, say)
     return _scored(cases, panel, results, trials)
 
 
 def _find_cases(project: Project, source: Source, left_out: LeftOut) -> list[Case]:
-    if source.folder:
-        return read_cases(source.folder)
+    if source.cases and source.cases.is_dir():
+        return read_cases(source.cases)
+    if source.cases:
+        return read_named_cases(source.cases, source.repositories, project.repository)
     if project.repository is None:
         raise UsageError("This is not a git repository, so it has no fixes to learn from. Use --cases FOLDER.")
     if source.fixes:
@@ -87,7 +97,7 @@ def _try_all(
         case, entrant = turn
         attempt = trials.alone(case, entrant)
         if not budget.cancelled and (attempt.finished or not budget.reached):
-            outcome = attempt.outcome.replace("_", " ")
+            outcome = "waits for an answer" if attempt.waiting else attempt.outcome.replace("_", " ")
             say(f"- {next(numbers)}/{len(turns)} {case.name} ({case.kind}), {entrant.voice}: {outcome}")
         return attempt
 
@@ -123,7 +133,7 @@ def _scored(cases: Sequence[Case], panel: Sequence[Entrant], results: list[CaseR
     )
 
 
-def _rehearsed(cases: Sequence[Case], panel: Sequence[Entrant], estimates: Sequence[Estimate]) -> Evaluation:
+def _dry_run(cases: Sequence[Case], panel: Sequence[Entrant], estimates: Sequence[Estimate]) -> Evaluation:
     total = Estimate(sum(one.calls for one in estimates), sum(one.input_tokens for one in estimates))
     return Evaluation(
         summary=f"Dry run: {_kinds(cases)} would take {count(total.calls, 'call')} "

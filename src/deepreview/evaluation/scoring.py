@@ -23,6 +23,7 @@ def judge_findings(case: Case, findings: Iterable[Finding]) -> Attempt:
             line=finding.line,
             severity=finding.severity,
             title=finding.title,
+            detail=finding.detail,
             at_fault=_is_at_fault(case, finding),
             blocking=finding.blocking,
         )

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from deepreview.evaluation.intervals import Amount, Rate
-from deepreview.evaluation.results import CaseResult, Evaluation, Score
+from deepreview.evaluation.results import CaseResult, Evaluation, Score, Waiting
 from deepreview.model.outcome import ReviewerId
+from deepreview.report.lines import Line, line
 from deepreview.report.phrases import cost_phrase, some_of
-from deepreview.report.text import Line, line
 from deepreview.text.strings import count, one_line
 
 _NAME_WIDTH = 32
@@ -36,8 +36,25 @@ def evaluation_lines(evaluation: Evaluation) -> Iterator[Line]:
         for reason, times in reasons.items():
             if reason:
                 yield line((f"{_name(score)} did not finish {count(times, 'case')}. ", "yellow"), reason)
+    yield from _waiting(evaluation.cases)
     yield line((evaluation.summary, "bold"))
     yield line((f"In brackets: 95% confidence intervals. This run: {cost_phrase(evaluation.usage)}.", "dim"))
+
+
+def _waiting(cases: Sequence[CaseResult]) -> Iterator[Line]:
+    prompts: list[Waiting] = []
+    for case in cases:
+        for attempt in case.reviewers:
+            prompts += attempt.waiting
+    if not prompts:
+        return
+    yield line("Give each prompt, and nothing else, to a fresh subagent in its folder. Hand in the answers; run again.")
+    # In no order that tells a bug from a control.
+    for waiting in sorted(prompts, key=lambda waiting: waiting.prompt_file):
+        yield line(f"- Folder: {waiting.folder}")
+        yield line(f"  Prompt: {waiting.prompt_file}")
+        yield line("  Answer: ", (f"{waiting.submit} < answer.json", "cyan"))
+    yield line()
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[Line]:

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from deepreview.evaluation.cases import Case
 from deepreview.evaluation.entrants import Entrant
-from deepreview.evaluation.results import Attempt
+from deepreview.evaluation.host import hand_to_host
+from deepreview.evaluation.results import Attempt, Waiting
 from deepreview.evaluation.scoring import judge_findings
 from deepreview.evaluation.scratch import BASE_BRANCH, ScratchSpace
 from deepreview.model.answers import Usage
@@ -39,8 +40,10 @@ class _Bill(Struct, frozen=True):
 class Trials:
     """Its methods are called from several threads at once."""
 
-    def __init__(self, scratch: ScratchSpace, cache: Path, budget: Budget, *, timeout: float, afresh: bool) -> None:
-        self._scratch, self._cache, self._budget = scratch, cache, budget
+    def __init__(
+        self, scratch: ScratchSpace, cache: Path, budget: Budget, *, checkouts: Path, timeout: float, afresh: bool
+    ) -> None:
+        self._scratch, self._cache, self._budget, self._checkouts = scratch, cache, budget, checkouts
         self._timeout, self._afresh = timeout, afresh
         self._lock = threading.Lock()
         self._failures: Counter[Entrant] = Counter()
@@ -48,12 +51,20 @@ class Trials:
         self.spent = Usage()
 
     def estimate(self, case: Case, panel: Sequence[Entrant]) -> Estimate:
-        return self._review(case, panel, self._budget, afresh=self._afresh, dry_run=True).estimate or Estimate(0, 0)
+        with self._scratch.repository(case) as root:
+            options = replace(self._options(root, case, panel), no_cache=self._afresh, dry_run=True)
+            return run_review(options, budget=self._budget).estimate or Estimate(0, 0)
 
     def alone(self, case: Case, entrant: Entrant) -> Attempt:
         """Alone, since a finding that merged with another reviewer's takes that one's place and severity."""
         hopeless = self._failures[entrant] >= MAX_FAILURES and entrant not in self._working
-        result = self._review(case, [entrant], Budget(max_calls=0) if hopeless else self._budget, afresh=self._afresh)
+        # A repository for each review, so that no reviewer can read the report of another.
+        with self._scratch.repository(case) as root:
+            options = replace(self._options(root, case, [entrant]), no_cache=self._afresh)
+            result = run_review(options, budget=Budget(max_calls=0) if hopeless else self._budget)
+            waiting = self._hand_to_host(case, entrant, result, root) if entrant.is_host else ()
+        if waiting:
+            return Attempt(outcome="unfinished", reason="The host has not answered.", waiting=waiting)
         attempt = _attempt(case, result)
         if hopeless and not attempt.finished:
             attempt = replace(attempt, reason=f"It was not asked again after {MAX_FAILURES} failures and no answer.")
@@ -73,28 +84,27 @@ class Trials:
         elif len(attempts) == 1:
             joint = attempts[0]
         else:
-            joint = _attempt(case, self._review(case, panel, Budget(max_calls=0)))
+            with self._scratch.repository(case) as root:
+                joint = _attempt(case, run_review(self._options(root, case, panel), budget=Budget(max_calls=0)))
         usage = sum((attempt.usage for attempt in attempts), Usage())
         return replace(joint, usage=usage, seconds=max(attempt.seconds for attempt in attempts))
 
-    def _review(
-        self, case: Case, panel: Sequence[Entrant], budget: Budget, *, afresh: bool = False, dry_run: bool = False
-    ) -> Result:
-        # A repository for each review, so that no reviewer can read the report of another.
-        with self._scratch.repository(case) as root:
-            options = Options(
-                folder=root,
-                base=BASE_BRANCH,
-                rules=(GENERAL,),
-                reviewers=tuple(entrant.spec for entrant in panel if entrant.voice.stance == "standard"),
-                adversaries=tuple(entrant.spec for entrant in panel if entrant.voice.stance == "adversarial"),
-                jobs=1,
-                timeout=self._timeout,
-                cache_dir=self._folder(case),
-                no_cache=afresh,
-                dry_run=dry_run,
-            )
-            return run_review(options, budget=budget)
+    def _options(self, root: Path, case: Case, panel: Sequence[Entrant]) -> Options:
+        return Options(
+            folder=root,
+            base=BASE_BRANCH,
+            rules=(GENERAL,),
+            reviewers=tuple(entrant.spec for entrant in panel if entrant.voice.stance == "standard"),
+            adversaries=tuple(entrant.spec for entrant in panel if entrant.voice.stance == "adversarial"),
+            jobs=1,
+            timeout=self._timeout,
+            cache_dir=self._folder(case),
+        )
+
+    def _hand_to_host(self, case: Case, entrant: Entrant, result: Result, root: Path) -> tuple[Waiting, ...]:
+        cache = self._folder(case)
+        # The checkout's name tells nothing of the case.
+        return hand_to_host(result, root, self._checkouts / digest(str(cache), entrant.key)[:12], cache)
 
     def _folder(self, case: Case) -> Path:
         """A cache for each case, or one case's findings would be followed up in the next."""
