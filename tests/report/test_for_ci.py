@@ -180,6 +180,13 @@ def test_an_odd_name_and_a_long_text_arrive(form):
     assert entry.path == path and len(entry.text) < 4096
 
 
+@every_format
+def test_a_line_of_a_notebooks_cells_is_not_taken_for_a_line_of_its_file(form):
+    finding = Finding(rule="r", path="a.ipynb", line=7, severity="note", title="t")
+    [entry] = READERS[form](WRITERS[form].render(result_with(finding)))
+    assert entry.line in (None, 1) and "line 7 of the cells" in entry.text
+
+
 def test_sarif_marks_an_unfinished_run_as_failed():
     for level, successful in (("warning", True), ("error", False)):
         [run] = json.loads(sarif.render(result_with(problems=(Problem(level, "It broke."),))))["runs"]

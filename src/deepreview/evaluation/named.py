@@ -13,7 +13,8 @@ from deepreview.evaluation.cases import Case, Fault
 from deepreview.evaluation.folder import FaultEntry
 from deepreview.model.change import FileChange, lines_of
 from deepreview.problems import UsageError
-from deepreview.system.git import GitCall, Repository
+from deepreview.system.git import Repository
+from deepreview.system.git_call import GitCall
 from deepreview.system.tree import Tree
 from deepreview.text.diff import Edit, find_edits
 from deepreview.text.strings import decode, one_line
@@ -77,7 +78,7 @@ def _repository(name: str | None, clones: Path, own: Repository | None) -> Repos
             f"There is no repository at {folder}. Run `git clone {address} {folder}`, "
             "or name the folder that holds your clones with --repositories."
         )
-    return Repository(folder.resolve(), Path(found), Path(found), shallow=False)
+    return Repository(folder.resolve(), Path(found), Path(found), shallow=False, location={})
 
 
 def _case(written: NamedCase, repository: Repository) -> Case:

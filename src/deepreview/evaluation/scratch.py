@@ -12,7 +12,7 @@ from deepreview.evaluation.cases import Case
 from deepreview.problems import UsageError
 from deepreview.system.blob import Blob
 from deepreview.system.disk import HOME_FOLDER
-from deepreview.system.plain_git import plain_git
+from deepreview.system.plain_git import plain_git, plain_init
 from deepreview.text.strings import one_line
 
 BASE_BRANCH = "main"
@@ -48,7 +48,7 @@ class ScratchSpace:
 
 def _build(case: Case, root: Path, stopping: Callable[[], bool]) -> None:
     root.mkdir()
-    plain_git(root, "init", "--template=", f"--initial-branch={BASE_BRANCH}")
+    plain_init(root, BASE_BRANCH)
     (root / ".git/info").mkdir(exist_ok=True)
     (root / ".git/info/attributes").write_text("* -text -filter -ident -working-tree-encoding\n")
     project, changed = case.load_project(), {file.path for file in case.files}

@@ -1,5 +1,6 @@
 """The Markdown report."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from deepreview.model.outcome import ReviewerId
@@ -49,8 +50,10 @@ def _verdict(result: Result) -> Iterator[str]:
     yield inline(f"{result.summary} {phrases.extent_phrase(result)}.")
     if tally := phrases.tally(result):
         yield f"**Findings:** {tally}."
-    # A report is read away from the command line that made it, so it names the command without its options.
+    # A report is read away from the command line that made it, so it names the command without most options.
     again = "deepreview review" if result.tasks else "deepreview check" + " --all" * result.whole_project
+    if result.scope.commits:
+        again += f" --commits {shlex.quote(result.scope.commits)}"
     if steps := next_steps(result, again):
         yield "**Next:** " + "; ".join(f"{step.advice} {code_span(step.command)}" for step in steps) + "."
 

@@ -18,6 +18,7 @@ from deepreview.report.distinct import Distinct, sections
 from deepreview.report.proofs import PROOF_LIMITS, proof_command, proof_sentence, proven, showing_lines
 from deepreview.report.replacement import replaced_lines
 from deepreview.text.encoding import digest
+from deepreview.text.notebook import is_notebook
 from deepreview.text.strings import one_line, printable, squeeze
 
 _MAX_TITLE, _MAX_EXPLANATION, _MAX_BODY = 250, 2600, 3000
@@ -151,6 +152,8 @@ def _lines(finding: Finding, path: str | None) -> tuple[tuple[int, int] | None, 
         return None, f"It was line {excerpt.marked[0]} before the change: {one_line(finding.quote or '', 200)}"
     if finding.grounded is False or not path:
         return None, finding.place and f"The reviewer cites {one_line(finding.place, 200)}."
+    if finding.line and is_notebook(path):
+        return None, f"It is on line {finding.line} of the cells' source."
     if not finding.line:
         return None, ""
     return excerpt.marked if excerpt else (finding.line, finding.line), ""

@@ -17,6 +17,8 @@ def scope_phrase(change: Change | Plan | Result) -> str:
     scope, deleted = change.scope, len(change.deleted_files)
     what = count(len(change.changed_files) + deleted, "staged file" if scope.name == "staged" else "file")
     what += f" ({deleted:,} deleted)" if deleted else ""
+    if scope.commits:
+        return f"{what} in {scope.commits}"
     return f"{what} against {scope.base_name} ({scope.base[:8]})" if scope.base else what
 
 
