@@ -51,3 +51,41 @@ def test_unrelated_histories_are_not_taken_for_no_change(repo):
     repo.git("checkout", "-q", "--orphan", "alone")
     repo.commit({"a.py": AVERAGE}, message="Another root")
     assert repo.run("plan").returncode == 2
+
+
+def test_in_a_fork_the_nearer_of_origin_and_upstream_is_the_base(repo, collect):
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    repo.commit({"theirs.py": "a = 1\n"})
+    repo.git("update-ref", "refs/remotes/upstream/main", "HEAD")
+    repo.commit({"mine.py": "b = 1\n"})
+    assert (collect().scope.base_name, collect.paths()) == ("upstream/main", ["mine.py"])
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    repo.commit({"next.py": "c = 1\n"})
+    assert (collect().scope.base_name, collect.paths()) == ("origin/main", ["next.py"])
+
+
+def test_a_stacked_branch_is_measured_from_the_local_branch_that_it_tracks(repo, collect):
+    repo.commit({"parent.py": "a = 1\n"})
+    repo.git("checkout", "-q", "-b", "Child.1", "--track", "topic")
+    repo.commit({"child.py": "b = 1\n"})
+    assert (collect().scope.base_name, collect.paths()) == ("topic", ["child.py"])
+    repo.git("branch", "-D", "topic")
+    assert collect().scope.base_name == "main"
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD~1")
+    repo.git("branch", "--set-upstream-to", "main")
+    assert collect().scope.base_name == "origin/main"
+
+
+def test_what_was_squash_merged_is_no_longer_in_the_change(repo, collect):
+    repo.land({"old.py": AVERAGE, "gone.py": "z = 1\n"})
+    repo.git("mv", "old.py", "moved.py")
+    repo.git("rm", "-q", "gone.py")
+    repo.commit({"merged.py": "a = 1\n", "edited.py": "b = 1\n", "undone.py": "c = 1\n"})
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--squash", "topic")
+    repo.commit(message="Squashed")
+    repo.git("checkout", "-q", "topic")
+    assert collect.paths() == []
+    repo.commit({"undone.py": "c = 2\n"})
+    repo.write({"edited.py": "b = 2\n", "undone.py": "c = 1\n"})
+    assert collect.paths() == ["edited.py"]

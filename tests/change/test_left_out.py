@@ -56,3 +56,21 @@ def test_an_enormous_file_is_not_read(repo):
     with (repo.root / "disk.img").open("wb") as image:
         image.truncate(10**9)
     assert repo.review(repo.reviewer())["skipped"] == [{"path": "disk.img", "reason": "binary"}]
+
+
+def test_a_file_that_is_named_is_reviewed_and_one_in_a_named_folder_is_not(repo):
+    repo.write({"vendor/a.py": "a = 'NAMED'\n", "web/b.min.js": "b = 'IN_FOLDER'\n"})
+    reviewer = repo.reviewer()
+    result = repo.review(reviewer, "vendor/a.py", "web")
+    [prompt] = reviewer.prompts
+    assert ("NAMED" in prompt, "IN_FOLDER" in prompt) == (True, False)
+    assert [entry["path"] for entry in result["skipped"]] == ["web/b.min.js"]
+
+
+def test_a_config_cannot_exclude_its_own_edit_even_behind_a_link(repo):
+    repo.write({"vendor/settings/config.yaml": "jobs: 2\n"})
+    (repo.root / ".deep-review").mkdir()
+    (repo.root / ".deep-review/config.yaml").symlink_to("../vendor/settings/config.yaml")
+    repo.land()
+    repo.write({"vendor/settings/config.yaml": "exclude: ['**']\n", "stats.py": AVERAGE})
+    assert [task["files"] for task in repo.review(repo.reviewer())["tasks"]] == [["vendor/settings/config.yaml"]]

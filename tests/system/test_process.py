@@ -42,3 +42,15 @@ def test_children_end_when_we_are_killed(tmp_path):
         wait_until((tmp_path / "pid").exists)
         parent.kill()
     wait_until(lambda: not is_running(int((tmp_path / "pid").read_text())))
+
+
+def test_a_flood_on_standard_error_loses_no_answer(tmp_path):
+    done = shell("yes | head -c 900000 >&2; echo last >&2; echo answer", tmp_path, output_cap=1000)
+    assert (done.ok, done.stdout, len(done.stderr), done.stderr[-5:]) == (True, "answer\n", 1000, "last\n")
+
+
+def test_many_children_under_a_low_limit_on_open_files(tmp_path):
+    code = "from deepreview.system.parallel import in_parallel\nfrom deepreview.system.process import run_process\n"
+    code += "work = lambda _: run_process(['sleep', '0.5'], cwd='.', timeout=60, stdin='x' * 200_000).ok\n"
+    code += "assert all(in_parallel(work, range(64), 64))"
+    subprocess.run(["sh", "-c", 'ulimit -n 256; exec "$0" -c "$1"', sys.executable, code], cwd=tmp_path, check=True)
