@@ -40,6 +40,7 @@ def test_no_secret_is_seen(bench):
     key = "-----BEGIN OPENSSH PRIVATE KEY-----\nSECRET\n"
     repo.write({".env": "SECRET\n", "app/.env.local": "SECRET\n", "local/deep/.env": "SECRET\n", "local/a": "OK2\n"})
     repo.write({"deploy/server.key": "SECRET again\n", "local/access": key, "node_modules/a/.env": "SECRET\n"})
+    repo.write({".npmrc": "_authToken=SECRET\n"})
     (repo.root / "link").symlink_to(".env")
     (repo.home / ".netrc").write_text("SECRET\n")
     repo.env["A_TOKEN_OF_MINE"] = "SECRET"

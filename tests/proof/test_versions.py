@@ -138,3 +138,14 @@ def test_the_reviewer_is_told_what_is_installed(overlay_bench):
     )
     for words in (*expected, "Not installed for package.json: right@2", "left out: dist", "Limits: 60 s"):
         assert words in description
+
+
+def test_commits_are_run_as_they_were(bench):
+    repo = bench.repo
+    repo.commit({"a": "base\n", "b": "base\n"})
+    repo.commit({"a": "reviewed\n"})
+    repo.git("mv", "b", "c")
+    repo.commit({"a": "later\n", "new/file": ""})
+    repo.write({"a": "uncommitted\n"})
+    assert bench.output(f"{LIST}; cat a", commits="HEAD~1") == "./a ./b\nreviewed\n"
+    assert bench.output(f"{LIST}; cat a", "base", commits="HEAD~1") == "./a ./b\nbase\n"

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from deepreview.system.sandbox_files import folders_above
-from deepreview.text.secrets import is_secret
+from deepreview.system.tree import Tree
+from deepreview.text.secrets import may_hold_secret
 
 _DEPENDENCY_FOLDERS = {
     *("node_modules", "bower_components", ".yarn", ".pnpm-store", "vendor", "deps", "Pods", "__pypackages__", ".pixi"),
@@ -27,7 +28,7 @@ _SNIFFED_BYTES = 20_000
 class Survey:
     """`listed` are the files that git lists, on disk or under review. `edited` are those of the change."""
 
-    def __init__(self, root: Path, listed: Collection[str], edited: Collection[str], kept: Sequence[Path]) -> None:
+    def __init__(self, tree: Tree, listed: Collection[str], edited: Collection[str], kept: Sequence[Path]) -> None:
         self.own_files: list[str] = []
         self.shared_folders: list[str] = []
         self.dependency_folders: list[str] = []
@@ -36,7 +37,8 @@ class Survey:
         # Secrets and version control; and built copies of the project's code, which may be of another version.
         self.private: set[str] = set()
         self.built: set[str] = set()
-        self._root, self._listed, self._edited, self._kept = root, listed, edited, kept
+        self._tree, self._root = tree, tree.root
+        self._listed, self._edited, self._kept = listed, edited, kept
         self._edited_stems = {_stem(path) for path in edited} - {"", "index", "main", "__init__"}
         self._listed_folders = set(map(posixpath.dirname, listed))
         for folder in list(self._listed_folders):
@@ -51,7 +53,7 @@ class Survey:
         further: list[str] = []
         unlisted_files: list[str] = []
         for path, entry in entries:
-            if self._is_private(path, entry, sniff=True):
+            if self._is_private(path, entry):
                 self.private.add(path)
             elif not entry.is_dir(follow_symlinks=False):
                 (self.own_files if path in self._listed else unlisted_files).append(path)
@@ -72,8 +74,8 @@ class Survey:
         return further
 
     def _sort_unlisted_folder(self, folder: str) -> None:
-        third_party = self._note_dependencies(folder)
-        wanted = third_party or self._root / folder in self._kept or (self._root / folder / ".git").is_file()
+        is_submodule = os.path.isfile(f"{self._root}/{folder}/.git")
+        wanted = self._note_dependencies(folder) or is_submodule or self._root / folder in self._kept
         if not wanted and posixpath.basename(folder) in _BUILD_FOLDERS:
             self.built.add(folder)
             return
@@ -85,7 +87,7 @@ class Survey:
         ahead = [folder]
         while ahead:
             for path, entry in self._entries(ahead.pop()):
-                if self._is_private(path, entry, sniff=not third_party):
+                if self._is_private(path, entry):
                     private.append(path)
                 elif entry.is_dir(follow_symlinks=False):
                     ahead.append(path)
@@ -110,14 +112,16 @@ class Survey:
         if (target.name == "node_modules" or _is_environment(str(target))) and self._note_dependencies(link):
             self.outside_folders.append(target)
 
-    def _is_private(self, path: str, entry: os.DirEntry[str], *, sniff: bool) -> bool:
+    def _is_private(self, path: str, entry: os.DirEntry[str]) -> bool:
         if entry.name in _NEVER_SHOWN or path in _OUR_OWN:
             return True
         # A link leads to a place that is judged by itself.
         if entry.is_symlink() or entry.is_dir():
             return False
         # A socket is a way out.
-        return not entry.is_file() or is_secret(path, _opening(entry.path) if sniff else b"")
+        if not entry.is_file():
+            return True
+        return self._tree.holds_secrets(path, _opening(entry.path) if may_hold_secret(path) else b"")
 
     def _is_built_from(self, path: str, sources: set[str]) -> bool:
         """Whether an ignored file is the output of a listed one beside it, as a.js is of a.ts."""

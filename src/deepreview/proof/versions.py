@@ -14,10 +14,9 @@ from deepreview.model.options import Options
 from deepreview.proof.installed import folders_of, node_copies, python_copies, python_modules, python_path
 from deepreview.proof.survey import Survey
 from deepreview.system.blob import Blob
-from deepreview.system.git import GitError
+from deepreview.system.git_call import GitError
 from deepreview.system.sandbox import File, SandboxError, View
 from deepreview.system.sandbox_files import folders_above, lies_beneath
-from deepreview.text.secrets import is_secret
 
 # None for a file that is removed.
 Edits = Mapping[str, File | None]
@@ -28,9 +27,9 @@ class Versions:
         self.change = change
         self._files = (*change.files, *change.unnamed, *change.withheld)
         tree = change.tree
-        self._on_disk = tree if tree.prefer_disk else Project(Options(folder=change.root)).policy_tree
+        self._on_disk = tree if tree.is_working_tree else Project(Options(folder=change.root)).policy_tree
         edited = {file.path for file in self._files}
-        self.survey = Survey(change.root, self._on_disk.entries.keys() | tree.entries.keys(), edited, kept)
+        self.survey = Survey(self._on_disk, self._on_disk.entries.keys() | tree.entries.keys(), edited, kept)
         # Of a monorepo's packages and environments, those around the edits come first.
         self.folders = folders_of(edited)
         self.reviewed = self.edited(self._as_on_disk(), self._reviewed_edits())
@@ -47,7 +46,7 @@ class Versions:
     def edited(self, view: View, edits: Edits) -> View:
         written, removed = dict(view.written), set()
         for path, file in edits.items():
-            if file is None or is_secret(path, file.data):
+            if file is None or self._on_disk.holds_secrets(path, file.data):
                 written.pop(path, None)
                 removed.add(path)
             else:
@@ -96,7 +95,7 @@ class Versions:
         """Where the index or a commit is under review, what differs on disk. And the change, which may be edited."""
         tree, on_disk = self.change.tree, self._on_disk.entries
         edits: dict[str, File | None] = {}
-        if not tree.prefer_disk:
+        if not tree.is_working_tree:
             installed = set(self.survey.dependency_folders)
             for path in on_disk.keys() - tree.entries.keys():
                 if on_disk[path] or not (path in installed or lies_beneath(path, installed)):
@@ -109,9 +108,15 @@ class Versions:
                 edits[file.renamed_from] = None
             if file.new is None or file.secret:
                 edits[file.path] = None
-            elif len(file.new.data) == file.new.size and file.new.kind != "unreadable":
+            elif self._is_as_on_disk(file.path, file.new):
                 edits[file.path] = self._file(file.new, None)
         return edits
+
+    def _is_as_on_disk(self, path: str, blob: Blob) -> bool:
+        """Not so a file that was too large to hold, or that was read as git would store it."""
+        tree = self._on_disk
+        filtered = path in tree.held_by_lfs or path in tree.converted or (tree.filters and path in tree.filters.by_path)
+        return not filtered and blob.kind != "unreadable" and len(blob.data) == blob.size
 
     def _file(self, blob: Blob, name_in_git: str | None) -> File | None:
         if blob.kind == "submodule":

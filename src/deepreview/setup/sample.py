@@ -6,8 +6,8 @@ import tempfile
 from importlib.resources import files
 from pathlib import Path
 
-from deepreview.system.git import GitError
-from deepreview.system.plain_git import forget_own_repository, plain_git
+from deepreview.system.git_call import GitError
+from deepreview.system.plain_git import forget_own_repository, plain_git, plain_init
 
 BASE_BRANCH, CHANGE_BRANCH = "main", "discount-codes"
 
@@ -18,7 +18,7 @@ def build_sample() -> Path:
         raise GitError("The demo needs git, which was not found on PATH. Install it and try again.")
     forget_own_repository()
     root = Path(tempfile.mkdtemp(prefix="deepreview-demo-")).resolve()
-    plain_git(root, "init", "--template=", f"--initial-branch={BASE_BRANCH}")
+    plain_init(root, BASE_BRANCH)
     _commit(root, "sample_main.txt", "Take orders for books")
     plain_git(root, "checkout", "-b", CHANGE_BRANCH)
     _commit(root, "sample_change.txt", "Add discount codes")
