@@ -58,7 +58,7 @@ def test_of_a_large_file_general_gets_the_code_around_the_edit_and_a_rule_gets_a
     repo.write({"big.py": code.replace("= 2000\n", "= None\n")})
     reviewer = repo.reviewer()
     repo.review(reviewer, "--jobs", 1)
-    assert [("value_2030 " in prompt, "value_3999" in prompt) for prompt in reviewer.prompts] == [
+    assert [("value_2002 " in prompt, "value_3999" in prompt) for prompt in reviewer.prompts] == [
         (True, False),
         (True, True),
     ]

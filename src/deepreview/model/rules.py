@@ -1,8 +1,11 @@
 """A rule: what to review, and by what. `.deepreview` files, DeepSchemas, gates and `general` all make these."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct, field
+
+from deepreview.model.change import FileChange
 
 Strategy = Literal["individual", "matches_together", "all_changed_files"]
 Cadence = Literal["change_cycle", "pull_request"]
@@ -28,6 +31,21 @@ class Section(Struct, frozen=True, omit_defaults=True):
     title: str
     text: str
     lead: str = ""
+
+
+class Guideline(Struct, frozen=True):
+    """A file of the team's own standards, for the files beneath `folder` ("" is the whole project)."""
+
+    path: str
+    folder: str
+    text: str
+
+    def covers(self, files: Iterable[FileChange]) -> bool:
+        """A file that was moved out of the folder still counts, so that moving it escapes no standard."""
+        prefix = f"{self.folder}/"
+        return not self.folder or any(
+            file.path.startswith(prefix) or (file.renamed_from or "").startswith(prefix) for file in files
+        )
 
 
 class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):

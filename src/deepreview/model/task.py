@@ -1,11 +1,12 @@
 """A task: one rule applied to some files."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from deepreview.model.change import FileChange
-from deepreview.model.rules import Contract, Rule
+from deepreview.model.rules import Contract, Guideline, Rule
 
 
 class Row(NamedTuple):
@@ -25,8 +26,11 @@ class Task(Struct, frozen=True, kw_only=True, eq=False):
     focus: str = ""
     unchanged: tuple[str, ...] = ()
     contracts: tuple[Contract, ...] = ()
-    # Whether a large file is shown only around its edits. `general` judges the edit; a rule may be about any line.
+    guidelines: tuple[Guideline, ...] = ()
+    # Whether files are shown only around their edits. `general` judges the edit; a rule may be about any line.
     abridged: bool = False
+    # Set for a task that is shown related code: gives the reason why a file may not be part of that, if there is one.
+    left_out: Callable[[FileChange], str | None] | None = None
     # What the built-in checks found, as (path, title).
     known: tuple[tuple[str, str], ...] = ()
     # For a part of a split task: the whole task's id, and the rows of each file that is not shown whole.

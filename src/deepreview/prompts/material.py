@@ -1,17 +1,19 @@
 """How a file is shown to a reviewer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from operator import add
 
-from deepreview.model.change import FileChange
+from deepreview.model.change import Change, FileChange
 from deepreview.model.task import Row
+from deepreview.prompts.templates import wording
 from deepreview.system.blob import MAX_FILE_BYTES, MAX_FILE_LINES, Blob
 from deepreview.text.diff import Edit, hunks
+from deepreview.text.notebook import is_notebook
 from deepreview.text.strings import code_span, fenced
 
-_LARGEST_SHOWN_WHOLE = 40_000
 _DIFF_CONTEXT = 3
 _EXCERPT_CONTEXT = 40
+_LONGEST_UNCHANGED_LINE = 1_000
 _MARGINS = [f"{number:>4} | " for number in range(1, 1001)]
 
 
@@ -25,28 +27,39 @@ def obstacle(file: FileChange) -> str | None:
     return None
 
 
-def can_be_abridged(file: FileChange) -> bool:
-    """Whether most of a file is beside the point of its edit: it is large, or it was only renamed."""
-    if not (file.old and file.new):
-        return False
-    return file.new.size > _LARGEST_SHOWN_WHOLE or (file.renamed_from is not None and not file.edits)
+def is_on_disk(change: Change) -> bool:
+    """Whether the work tree holds the version under review. `pending` reads the index only when the two are alike."""
+    return change.tree.is_working_tree or (change.scope.name == "pending" and change.scope.state == "staged")
+
+
+def text_length(file: FileChange) -> int:
+    """About how long its contents are when shown, told without reading them unless it is a notebook."""
+    if is_notebook(file.path):
+        return sum(map(len, file.new_lines))
+    return file.new.size if file.new and file.new.kind == "text" else 0
 
 
 def whole(file: FileChange) -> str:
     """The diff, and the numbered contents."""
     parts = [heading(file)]
     if file.old_lines and file.old != file.new and file.edits:
-        parts += ["Diff:", fenced("\n".join(_diff(file)), "diff")]
+        parts += [wording("diff"), fenced("\n".join(_diff(file)), "diff")]
     if file.new_lines:
-        parts += ["Contents:", fenced(numbered(file.new_lines))]
+        parts += [wording("contents"), fenced(numbered(file.new_lines))]
     return "\n\n".join(parts)
 
 
-def excerpt(file: FileChange, rows: Sequence[Row]) -> str:
+def excerpt(file: FileChange, rows: Sequence[Row], *, explained: bool = True) -> str:
+    """`explained` is false where the prompt says once, for all files, what the marks mean."""
     if not rows:
         return heading(file)
-    lead = "Shown in part. Added lines are marked +; removed lines are marked - and have no number."
-    return "\n\n".join([heading(file), lead, fenced("\n".join(_excerpt_lines(rows)))])
+    lead = [wording("excerpt")] if explained else []
+    return "\n\n".join([heading(file), *lead, marked(rows)])
+
+
+def marked(rows: Sequence[Row]) -> str:
+    """Rows as a code block, with their numbers and marks, and with each gap shown."""
+    return fenced("\n".join(_excerpt_lines(rows)))
 
 
 def numbered(lines: Sequence[str]) -> str:
@@ -61,32 +74,41 @@ def heading(file: FileChange) -> str:
 def _facts(file: FileChange) -> Iterator[str]:
     old, new = file.old, file.new
     if file.renamed_from:
-        yield f"renamed from {code_span(file.renamed_from)}"
-    yield "new" if old is None else "deleted" if new is None else "unchanged" if old.digest == new.digest else "edited"
+        yield wording("file_renamed", path=code_span(file.renamed_from))
+    if old and new:
+        yield wording("file_unchanged" if old.digest == new.digest else "file_edited")
+    else:
+        yield wording("file_deleted" if old else "file_new")
     if file.secret:
-        yield "its content is withheld, as it holds secrets"
+        yield wording("file_secret")
         return
+    if is_notebook(file.path):
+        yield wording("file_notebook")
     if now := _nature(new):
-        yield f"it is {now}"
+        yield wording("file_is", nature=now)
     if old != new and (before := _nature(old)):
-        yield f"it was {before}"
+        yield wording("file_was", nature=before)
     if old and new and old.kind == new.kind == "text":
-        if old.executable != new.executable:
-            yield "now executable" if new.executable else "no longer executable"
-        if (b"\r" in old.data) != (b"\r" in new.data):
-            yield "its line endings differ from the stored version's"
-        elif old.digest != new.digest and not file.edits:
-            yield "only line endings, a byte-order mark, a withheld key or bytes that are not UTF-8 differ"
+        yield from _unseen_differences(file, old, new)
+
+
+def _unseen_differences(file: FileChange, old: Blob, new: Blob) -> Iterator[str]:
+    if old.executable != new.executable:
+        yield wording("file_executable" if new.executable else "file_not_executable")
+    if (b"\r" in old.data) != (b"\r" in new.data):
+        yield wording("file_line_endings")
+    elif old.digest != new.digest and not file.edits:
+        yield wording("file_same_cells" if is_notebook(file.path) else "file_same_lines")
 
 
 def _nature(blob: Blob | None) -> str | None:
     if blob is None or (blob.kind == "text" and blob.size):
         return None
     if blob.kind == "symlink":
-        return f"a symlink to {code_span(blob.text)}"
+        return wording("file_symlink", target=code_span(blob.text))
     if blob.kind == "text":
-        return "empty"
-    return f"{'binary' if blob.kind == 'binary' else 'too large or unreadable'}, {blob.size:,} bytes, not shown"
+        return wording("file_empty")
+    return wording("file_binary" if blob.kind == "binary" else "file_unreadable", size=blob.size)
 
 
 def _diff(file: FileChange) -> list[str]:
@@ -112,21 +134,29 @@ def _range(start: int, end: int) -> str:
 
 def changed_rows(file: FileChange, *, everything: bool) -> list[Row]:
     """Every changed line with the code around it; with `everything`, every line."""
-    if not file.edits:
-        return [Row(number, " ", line) for number, line in enumerate(file.new_lines, 1)] if everything else []
-    context = len(file.new_lines) if everything else _EXCERPT_CONTEXT
-    return [row for hunk in hunks(file.edits, context) for row in _rows(file, hunk, context)]
+    if everything:
+        return rows_with(file, range(1, len(file.new_lines) + 1))
+    around: set[int] = set()
+    for hunk in hunks(file.edits, _EXCERPT_CONTEXT):
+        around.update(range(hunk[0].new_start + 1 - _EXCERPT_CONTEXT, hunk[-1].new_end + 1 + _EXCERPT_CONTEXT))
+    return rows_with(file, around)
 
 
-def _rows(file: FileChange, hunk: Sequence[Edit], context: int) -> list[Row]:
+def rows_with(file: FileChange, wanted: Container[int]) -> list[Row]:
+    """Every changed line, and the unchanged ones whose numbers are wanted."""
     old, new = file.old_lines, file.new_lines
-    rows, position = [], max(hunk[0].new_start - context, 0)
-    for edit in hunk:
-        rows += [Row(n + 1, " ", new[n]) for n in range(position, edit.new_start)]
+    rows, position = [], 0
+    for edit in [*file.edits, Edit(0, 0, len(new), len(new))]:
+        rows += [Row(n + 1, " ", new[n]) for n in range(position, edit.new_start) if n + 1 in wanted]
         rows += [Row(n + 1, "-", old[n]) for n in range(edit.old_start, edit.old_end)]
         rows += [Row(n + 1, "+", new[n]) for n in range(edit.new_start, edit.new_end)]
         position = edit.new_end
-    return rows + [Row(n + 1, " ", new[n]) for n in range(position, min(position + context, len(new)))]
+    return rows
+
+
+def clipped(row: Row, longest: int = _LONGEST_UNCHANGED_LINE) -> Row:
+    """An unchanged line is only context, so of a very long one the start will do."""
+    return row._replace(text=row.text[:longest] + "…") if row.mark == " " and len(row.text) > longest else row
 
 
 def _excerpt_lines(rows: Sequence[Row]) -> Iterator[str]:

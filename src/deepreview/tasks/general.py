@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from deepreview.change.left_out import LeftOut
 from deepreview.model.change import Change, FileChange
 from deepreview.model.results import Finding
-from deepreview.model.rules import ENTROPY, GENERAL, Contract, Rule, Section
+from deepreview.model.rules import ENTROPY, GENERAL, Contract, Guideline, Rule, Section
 from deepreview.model.task import Task
-from deepreview.prompts.material import can_be_abridged
 from deepreview.prompts.templates import wording
 from deepreview.tasks.matching import task_id, tasks_for
 from deepreview.text.encoding import digest
@@ -31,36 +30,39 @@ def general_task(
     contracts: Sequence[Contract],
     known: Sequence[Finding],
     focus: str,
+    guidelines: Sequence[Guideline] = (),
 ) -> Task:
+    """Its basis is its policy, its focus and whether files are shown whole. Its id adds the whole change."""
     rule = Rule(
         name=GENERAL,
-        description="Correctness, security, architecture fit, entropy, test coverage and readability.",
+        description=wording("general_description"),
         instructions=wording("general"),
         sections=tuple(sections),
         all_changed_filenames=True,
     )
     [task] = tasks_for(rule, files, focus)
     titles = tuple(sorted({(finding.path or "", finding.title) for finding in known})[:_MAX_KNOWN_FINDINGS])
-    whole = change.named and any(map(can_be_abridged, files))
-    key = digest(task.id, whole, contracts, titles, [file.path for file in change.files])
+    basis = digest(task.basis, change.named, guidelines)
+    key = digest(task.id, basis, contracts, titles, [file.path for file in change.files])
     return replace(
         task,
         id=task_id(rule, task.files, key),
-        basis=digest(task.basis, whole),
-        abridged=not whole,
+        basis=basis,
+        abridged=not change.named,
         contracts=tuple(contracts),
+        guidelines=tuple(guidelines),
         known=titles,
     )
 
 
 def entropy_task(change: Change, files: Sequence[FileChange], left_out: LeftOut, focus: str) -> Task:
     index = _definitions_nearby(change, files, left_out)
-    lead = "What the unchanged files nearest to the change define."
+    section = Section(wording("definitions_title"), index, wording("definitions_lead"))
     rule = Rule(
         name=ENTROPY,
-        description="Pattern drift, and new helpers that repeat existing ones in meaning.",
+        description=wording("entropy_description"),
         instructions=wording("entropy"),
-        sections=(Section("Existing definitions", index, lead),) if index else (),
+        sections=(section,) if index else (),
     )
     return tasks_for(rule, files, focus)[0]
 
@@ -76,9 +78,9 @@ def _definitions_nearby(change: Change, files: Sequence[FileChange], left_out: L
     index = ""
     for path in candidates[:_MAX_INDEXED_FILES]:
         file = change.look_up(path)
-        lines = [
-            f"  {one_line(line, 160)}\n" for line in (file.new_lines if file else []) if re.match(_DEFINITION, line)
-        ]
+        if file is None or left_out.reason(file):
+            continue
+        lines = [f"  {one_line(line, 160)}\n" for line in file.new_lines if re.match(_DEFINITION, line)]
         entry = f"{path}\n{''.join(lines)}"
         if lines and len(index) + len(entry) <= _MAX_INDEX_LENGTH:
             index += entry

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,17 +14,20 @@ from deepreview.model.change import FileChange
 from deepreview.model.task import Row, Task
 from deepreview.problems import UsageError
 from deepreview.prompts import material
-from deepreview.prompts.prompt import DEFAULT_WINDOW, Prompter
+from deepreview.prompts.prompt import Prompter
+from deepreview.prompts.sections import DEFAULT_WINDOW, MAX_PROMPT_LENGTH
+from deepreview.prompts.templates import wording
 from deepreview.tasks.boundaries import stable_runs
 from deepreview.tasks.matching import task_id
 from deepreview.text.encoding import digest
+from deepreview.text.notebook import is_notebook
 
-MAX_PROMPT_LENGTH = 599_999
+__all__ = ["MAX_PROMPT_LENGTH", "only_contracts", "split", "split_all"]
+
 MAX_REVIEWED_LINES = 2_000_000
 _LEAST_ROOM = 600
 _ROW_MARGIN = 12
 _TEST_MARKS = r"^test_|_test$|[._-](test|spec)$|Tests?$"
-_CONTRACTS_ONLY = "Judge only the contracts below. The code itself is reviewed separately, so report no other finding."
 
 
 class _Piece(NamedTuple):
@@ -37,8 +40,7 @@ class _Piece(NamedTuple):
 
 def split(task: Task, prompter: Prompter, window: int = DEFAULT_WINDOW) -> list[Task]:
     """The task itself if it fits the window, or else its parts. A part that cannot be shown has an `obstacle`."""
-    # The rest is for context that may differ between runs, and so must not move a boundary.
-    room = window * 5 // 6 - prompter.fixed_length(task)
+    room = _room(task, prompter, window)
     blocked = {file: reason for file in task.files if (reason := material.obstacle(file))}
     pieces = [
         _Piece(file, task.excerpts.get(file.path), len(prompter.show(task, file)) + 2)
@@ -49,12 +51,10 @@ def split(task: Task, prompter: Prompter, window: int = DEFAULT_WINDOW) -> list[
         return [task]
     if room < _LEAST_ROOM:
         return [replace(task, obstacle="Its instructions and references alone fill the reviewer's context.")]
-    if task.unshown or task.rule.instructions == _CONTRACTS_ONLY:
+    if task.unshown or task.rule.instructions == wording("contracts_only"):
         return [_contracts_part(task, prompter, room)]
 
-    # A rule may be about any line of a file, and so may a review of files that were named.
-    everything = bool(task.rule.source) or prompter.change.named
-    pieces = [small for piece in _related_order(pieces) for small in _within(piece, room, everything)]
+    pieces = [small for piece in _related_order(pieces) for small in _within(piece, room, task, prompter)]
     runs = stable_runs([piece.size for piece in pieces], _piece_ranks(pieces), room)
     parts = [_part(task, pieces[run.start : run.stop]) for run in runs]
     if task.contracts and len(parts) == 1:
@@ -71,7 +71,7 @@ def split(task: Task, prompter: Prompter, window: int = DEFAULT_WINDOW) -> list[
 def split_all(tasks: Sequence[Task], prompter: Prompter) -> list[Task]:
     """Raises UsageError, before any work is done, for more than one run can hold."""
     files = {file for task in tasks for file in task.files}
-    lines = sum(max(blob.data.count(b"\n") for blob in (file.old, file.new) if blob) for file in files)
+    lines = sum(map(_line_count, files))
     if lines > MAX_REVIEWED_LINES:
         raise UsageError(
             f"The files to review have {lines:,} lines, and one run takes {MAX_REVIEWED_LINES:,} at most. "
@@ -80,16 +80,29 @@ def split_all(tasks: Sequence[Task], prompter: Prompter) -> list[Task]:
     return [part for task in tasks for part in split(task, prompter, _window_for(task, prompter))]
 
 
+def _line_count(file: FileChange) -> int:
+    if is_notebook(file.path):
+        return max(len(file.old_lines), len(file.new_lines))
+    return max((blob.data.count(b"\n") for blob in (file.old, file.new) if blob), default=0)
+
+
 def _window_for(task: Task, prompter: Prompter) -> int:
     """Very long instructions get a larger window, so that there is room for code beside them."""
     return min(max(DEFAULT_WINDOW, 2 * prompter.fixed_length(task)), MAX_PROMPT_LENGTH)
 
 
 def only_contracts(task: Task, prompter: Prompter) -> Task:
-    return _contracts_part(task, prompter, DEFAULT_WINDOW * 5 // 6 - prompter.fixed_length(task))
+    return _contracts_part(task, prompter, _room(task, prompter, DEFAULT_WINDOW))
 
 
-def _within(piece: _Piece, room: int, everything: bool) -> Iterator[_Piece]:
+def _room(task: Task, prompter: Prompter, window: int) -> int:
+    """The characters for files. A sixth of the window is for what differs between runs, and must move no boundary."""
+    # In a small window, a command's output can need a second sixth.
+    sixths = 4 if len(prompter.command_output(task, window) or "") > window // 6 else 5
+    return window * sixths // 6 - prompter.fixed_length(task)
+
+
+def _within(piece: _Piece, room: int, task: Task, prompter: Prompter) -> Iterator[_Piece]:
     """A piece as it is, or as its changed lines, or as stretches of those."""
     if piece.size <= room:
         yield piece
@@ -97,11 +110,9 @@ def _within(piece: _Piece, room: int, everything: bool) -> Iterator[_Piece]:
     file = piece.file
     margin = len(material.heading(file)) + 200
     width = max((room - margin) // 2 - _ROW_MARGIN, 40)
-    rows = [
-        row._replace(text=row.text[start : start + width])
-        for row in piece.rows or material.changed_rows(file, everything=everything)
-        for start in range(0, len(row.text) or 1, width)
-    ]
+    rows = []
+    for row in prompter.rows(task, file):
+        rows += [row._replace(text=row.text[start : start + width]) for start in range(0, len(row.text) or 1, width)]
     sizes = [len(row.text) + _ROW_MARGIN for row in rows]
     for run in stable_runs(sizes, _row_ranks(rows), room - margin) or [range(0)]:
         yield _Piece(file, tuple(rows[run.start : run.stop]), sum(sizes[run.start : run.stop]) + margin)
@@ -181,21 +192,30 @@ def _judged(task: Task, file: FileChange, rows: Sequence[Row] | None) -> object:
     if rows is None:
         return file.fingerprint if task.rule.invalidates_on == "file_content" else file.path
     shown = [row.mark + row.text for row in rows]
-    # Rows lose what is not plain UTF-8 text. Where they may have, the file's own bytes go in as well.
-    exact = rows and not any("\ufffd" in line or "[key withheld]" in line for line in shown)
     edges = [(blob.data.startswith(BOM_UTF8), blob.data.endswith(b"\n")) for blob in (file.old, file.new) if blob]
-    return material.heading(file), shown, edges if exact else file.fingerprint
+    return material.heading(file), shown, edges if rows and _stand_for_their_bytes(shown, file) else file.fingerprint
+
+
+def _stand_for_their_bytes(shown: Sequence[str], file: FileChange) -> bool:
+    """Rows lose a withheld key and the encoding, and show a byte that is not text like the escape for it."""
+    text = "\n".join(shown)
+    if "\ufffd" in text or "[key withheld]" in text:
+        return False
+    blobs = [blob for blob in (file.old, file.new) if blob]
+    if "\\x" in text:
+        return all(blob.text.encode() == blob.data.removeprefix(BOM_UTF8) for blob in blobs)
+    return not any(blob.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) for blob in blobs)
 
 
 def _contracts_part(task: Task, prompter: Prompter, room: int) -> Task:
     """Contracts concern the whole change, so this shows the changed lines of all files that fit, and names the rest."""
     shown: dict[FileChange, tuple[Row, ...]] = {}
     for file in sorted(task.files, key=lambda file: sum(len(blob.data) for blob in (file.old, file.new) if blob)):
-        rows = tuple(material.changed_rows(file, everything=prompter.change.named))
+        rows = tuple(prompter.rows(task, file))
         size = len(material.excerpt(file, rows)) + 2
         if size <= room * 9 // 10 and not material.obstacle(file):
             shown[file], room = rows, room - size
-    rule = replace(task.rule, instructions=_CONTRACTS_ONLY)
+    rule = replace(task.rule, instructions=wording("contracts_only"))
     files = tuple(file for file in task.files if file in shown)
     return replace(
         task,
@@ -205,6 +225,7 @@ def _contracts_part(task: Task, prompter: Prompter, room: int) -> Task:
         excerpts={file.path: rows for file, rows in shown.items()},
         unshown=(*task.unshown, *(file.path for file in task.files if file not in shown)),
         known=(),
+        guidelines=(),
     )
 
 
