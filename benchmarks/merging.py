@@ -1,7 +1,8 @@
 """Scores merging on real findings: python benchmarks/merging.py FINDINGS.jsonl [TOOL,TOOL,TOOL …]
 
 Each line of the file is {"pr": …, "tool": …, "text": …, "issues": […]}: what one review tool said of one pull request,
-and the known issues that it was matched to. docs/merging.md says where such records come from.
+and the known issues that it was matched to. A record may also have "path", "line", "quote" and "detail".
+docs/merging.md says where such records come from.
 """
 
 import itertools
@@ -13,16 +14,19 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from deepreview.findings.merge import MERGE_LIKENESS, group_claims, same_defect
 from deepreview.model.answers import Claim
 
-BARS = sorted({0.16, 0.19, MERGE_LIKENESS, 0.25, 0.28})
+BARS = sorted({0.15, 0.18, MERGE_LIKENESS, 0.24, 0.27, 0.3})
 SAMPLED_PANELS = 40
 FOLDS = 5
 
 
 def as_claim(record):
-    return Claim(severity="warning", title=record["text"])
+    place = {key: record[key] for key in ("path", "line", "quote", "detail") if key in record}
+    return Claim(severity="warning", title=record["text"], **place)
 
 
 def judged_pairs(records):
@@ -66,12 +70,11 @@ def score_panels(pulls, panels):
     print(f"  95% interval of F1, by resampling pull requests: {low:.2f} to {high:.2f}")
 
 
-def seconds_to_group(records, files):
-    chosen = itertools.islice(itertools.cycle(records), 1000)
-    claims = [
-        (n % 3, Claim(severity="warning", title=f"{record['text']} {n}", path=f"{n % files}.py" if files else None))
-        for n, record in enumerate(chosen)
-    ]
+def seconds_to_group(records, number, **place):
+    claims = []
+    for n, record in enumerate(itertools.islice(itertools.cycle(records), number)):
+        spread = {"path": "a.py", "line": n + 1, "title": f"{record['text']} {number + n}"}
+        claims.append((n % 3, replace(as_claim(record), **(spread | place))))
     started = time.process_time()
     group_claims(claims)
     return time.process_time() - started
@@ -94,8 +97,9 @@ def main(path):
     alone = Counter((same, same_defect(as_claim(a), as_claim(b))) for same, a, b in pairs)
     print(f"Pairs on their own, as for a dismissal: {describe(alone)}")
     print(f"  yes to {alone[False, True] / (alone[False, True] + alone[False, False]):.1%} of the different pairs")
-    spread, placeless = seconds_to_group(records, 50), seconds_to_group(records, 0)
-    print(f"1,000 claims: {spread:.1f} s in 50 files, {placeless:.1f} s with no place")
+    for name, place in {"on their own lines": {}, "on one line": {"line": 1}}.items():
+        times = [f"{number:,}: {seconds_to_group(records, number, **place):.1f} s" for number in (1000, 4000)]
+        print(f"CPU time for claims in one file, {name}: {', '.join(times)}")
 
 
 if __name__ == "__main__":

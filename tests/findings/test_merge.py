@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from deepreview.findings.comparison import Comparison
 from deepreview.findings.merge import group_claims, same_defect
 from deepreview.model.answers import Claim
 
@@ -171,10 +172,9 @@ some_claims = st.lists(st.tuples(st.integers(0, 3), some_claim), max_size=14)
 
 
 @given(some_claims)
-def test_groups_are_a_partition_that_never_spans_files(claims):
+def test_groups_are_a_partition(claims):
     groups = group_claims(claims)
     assert sorted(index for group in groups for index in group) == list(range(len(claims)))
-    assert all(len({claims[index][1].path for index in group} - {None}) <= 1 for group in groups)
 
 
 @given(some_claims, st.permutations(range(4)), st.randoms())
@@ -194,3 +194,51 @@ def test_the_same_defect_is_mutual_and_would_merge(a, b):
     assert same_defect(a, a)
     assert same_defect(a, b) == same_defect(b, a)
     assert not same_defect(a, b) or grouped(a, b) == [[0, 1]]
+
+
+CAUSE = said(
+    "load_rates now returns None for an unknown currency, and convert crashes",
+    "With an unknown currency `load_rates` returns None, so `rates_table[code]` in convert raises TypeError.",
+    path="rates.py",
+    line=8,
+    quote="return None",
+)
+EFFECT = said(
+    "convert crashes on an unknown currency, since load_rates returns None",
+    "`load_rates` gives None for an unknown currency, and indexing it raises TypeError.",
+    path="convert.py",
+    line=40,
+    quote="rate = rates_table[code]",
+)
+
+
+@pytest.mark.parametrize("place", [{}, {"path": "rates.py"}, {"quote": None}], ids=str)
+def test_a_cause_and_its_effect_elsewhere_merge_but_never_cover_each_other(place):
+    assert grouped(CAUSE, replace(EFFECT, **place)) == [[0, 1]]
+    assert not same_defect(CAUSE, replace(EFFECT, **place))
+
+
+@pytest.mark.parametrize("place", [{"path": "b.py", "line": 3}, {"path": "a.py", "line": 90}], ids=str)
+def test_one_kind_of_mistake_in_two_places_stays_two(place):
+    detail = "{} is interpolated into the query given to `db.execute`, so an attacker can run any SQL."
+    first = said("SQL injection", detail.format("`name`"), path="a.py", line=3, quote='db.execute(f"SELECT {name}")')
+    other = 'return db.execute("DELETE FROM orders WHERE status = " + order_status)'
+    assert grouped(first, said("SQL injection", detail.format("`order_status`"), quote=other, **place)) == [[0], [1]]
+
+
+def test_a_linters_form_letter_stays_at_its_place():
+    letter = said("Missing docstring", "Add a docstring: see `missing_docstring`.", path="a.py", line=1)
+    assert grouped(letter, replace(letter, path="b.py")) == [[0], [1]]
+
+
+@pytest.mark.parametrize("spread", [0, 30], ids=["on one line", "each on its own"])
+def test_many_claims_pair_up_without_comparing_all_pairs(spread, monkeypatch):
+    subjects = ["".join(letters) * 2 for letters in itertools.permutations("bcdfghk", 3)]
+    claims = []
+    for reviewer, wording in enumerate(["{} overflows", "Overflow in {}", "The {} can overflow"]):
+        for number, subject in enumerate(subjects):
+            claims.append((reviewer, said(wording.format(subject), path="a.py", line=1 + number * spread)))
+    compared, score = [], Comparison.score
+    monkeypatch.setattr(Comparison, "score", lambda *arguments: compared.append(1) or score(*arguments))
+    assert group_claims(claims) == [list(range(n, len(claims), len(subjects))) for n in range(len(subjects))]
+    assert len(compared) < 20 * len(claims)

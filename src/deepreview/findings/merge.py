@@ -1,38 +1,26 @@
-"""Which claims report one defect, by their place and their wording."""
+"""Which claims report one defect. A wrong merge hides a bug, so in doubt they stay apart."""
 
 import itertools
-from collections import defaultdict
+import statistics
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from deepreview.findings.similarity import by_rarity, likeness, terms, unit
+from deepreview.findings.comparison import MAX_LINES_BETWEEN, Comparison, Remark
 from deepreview.model.answers import Claim
 
-# The likeness at which claims merge. benchmarks/merging.py shows what other values would do.
-MERGE_LIKENESS = 0.22
+# The score at which claims merge. benchmarks/merging.py shows what other values would do.
+MERGE_LIKENESS = 0.21
 # A pair on its own has no rival that could match better, and a wrong yes hides a defect, so more is asked of it.
 SAME_LIKENESS = 0.25
-# One reviewer may quote a cause and another its effect, this many lines on. Likeness counts half at that distance.
-MAX_LINES_BETWEEN = 10
-_REPEATED_CODE_LIKENESS = 0.5
 
+# In a task with many claims, each is compared only with its neighbours in the file and with those that share the most
+# of its rare words. That keeps the time in step with the number of claims.
+_ALL_PAIRS_UP_TO = 60
+_NEIGHBOURS = 12
+_BY_WORDS = 6
+_MOST_USERS_OF_A_RARE_WORD = 30
 
-class _Remark(NamedTuple):
-    """All that merging reads of a claim. An unknown path is "" and an unknown line is 0."""
-
-    path: str
-    line: int
-    end_line: int
-    removed: bool
-    quote: str
-    title: str
-    detail: str
-
-    @classmethod
-    def of(cls, claim: Claim) -> "_Remark":
-        line = max(claim.line or 0, 0)
-        texts = (" ".join(text.split()) for text in (claim.quote or "", claim.title, claim.detail))
-        return cls(claim.path or "", line, max(claim.end_line or 0, line), claim.removed, *texts)
+Pair = tuple[int, int]
 
 
 def group_claims(claims: Sequence[tuple[int, Claim]], bar: float = MERGE_LIKENESS) -> list[list[int]]:
@@ -43,83 +31,69 @@ def group_claims(claims: Sequence[tuple[int, Claim]], bar: float = MERGE_LIKENES
     """
     indexes = defaultdict(list)
     for index, (_, claim) in enumerate(claims):
-        indexes[_Remark.of(claim)].append(index)
+        indexes[Remark.of(claim)].append(index)
     # Sorted, so that ties fall the same way in whatever order the claims came.
     remarks = sorted(indexes)
     reviewers = [{claims[index][0] for index in indexes[remark]} for remark in remarks]
-    comparison = _Comparison(remarks)
-    pairs = (pair for pair in _pairs_in_reach(remarks) if reviewers[pair[0]].isdisjoint(reviewers[pair[1]]))
-    matches = [(-score, a, b) for a, b in pairs if (score := comparison.score(a, b)) >= bar]
-
-    groups = [[number] for number in range(len(remarks))]
-    for _, a, b in sorted(matches):
-        across = itertools.product(groups[a], groups[b])
-        if all(reviewers[x].isdisjoint(reviewers[y]) and comparison.nearness(x, y) for x, y in across):
-            joined = groups[a] + groups[b]
-            for member in joined:
-                groups[member] = joined
-    distinct = (group for number, group in enumerate(groups) if group[0] == number)
-    return sorted(sorted(index for member in group for index in indexes[remarks[member]]) for group in distinct)
+    groups = []
+    for members in _join(remarks, reviewers, bar):
+        groups.append(sorted(itertools.chain.from_iterable(indexes[remarks[member]] for member in members)))
+    return sorted(groups)
 
 
 def same_defect(a: Claim, b: Claim) -> bool:
-    """Whether two claims report one defect. In doubt, no: it is true only of claims that would also merge."""
-    comparison = _Comparison([_Remark.of(a), _Remark.of(b)])
-    return min(comparison.score(0, 1), comparison.wording(0, 1).whole) >= SAME_LIKENESS
+    """Whether two claims at one place report one defect. It is true only of claims that would also merge."""
+    comparison = Comparison([Remark.of(a), Remark.of(b)])
+    if comparison.distance(0, 1) > MAX_LINES_BETWEEN:
+        return False
+    # A shared title alone is not enough.
+    return comparison.score(0, 1) >= SAME_LIKENESS and comparison.wording(0, 1).whole >= SAME_LIKENESS
 
 
-def _pairs_in_reach(remarks: Sequence[_Remark]) -> Iterator[tuple[int, int]]:
-    """Each pair of the sorted remarks that does not lie in two different files."""
-    for a, first in enumerate(remarks):
-        for b in range(a + 1, len(remarks)):
-            if first.path and remarks[b].path != first.path:
-                break
+def _join(remarks: Sequence[Remark], reviewers: Sequence[set[int]], bar: float) -> list[list[int]]:
+    comparison = Comparison(remarks)
+    scores = {pair: comparison.score(*pair) for pair in _candidates(remarks, reviewers)}
+    group_of = [[number] for number in range(len(remarks))]
+    for a, b in sorted(scores, key=lambda pair: (-scores[pair], pair)):
+        if scores[a, b] < bar:
+            break
+        across = list(itertools.product(group_of[a], group_of[b]))
+        if not all(reviewers[x].isdisjoint(reviewers[y]) and comparison.nearness(x, y) for x, y in across):
+            continue
+        # By the mean, so that one claim which names two defects does not tie them together.
+        if statistics.fmean(comparison.score(x, y) for x, y in across) >= bar:
+            joined = group_of[a] + group_of[b]
+            for member in joined:
+                group_of[member] = joined
+    return [group for number, group in enumerate(group_of) if group[0] == number]
+
+
+def _candidates(remarks: Sequence[Remark], reviewers: Sequence[set[int]]) -> set[Pair]:
+    if all(makers == reviewers[0] for makers in reviewers):
+        return set()
+    if len(remarks) <= _ALL_PAIRS_UP_TO:
+        pairs = set(itertools.combinations(range(len(remarks)), 2))
+    else:
+        pairs = {*_neighbours(len(remarks)), *_sharing_rare_words(remarks, reviewers)}
+    return {(a, b) for a, b in pairs if reviewers[a].isdisjoint(reviewers[b])}
+
+
+def _neighbours(number: int) -> Iterator[Pair]:
+    for a in range(number):
+        for b in range(a + 1, min(a + 1 + _NEIGHBOURS, number)):
             yield a, b
 
 
-class _Likeness(NamedTuple):
-    title: float
-    whole: float
-
-
-class _Comparison:
-    def __init__(self, remarks: Sequence[_Remark]) -> None:
-        self._remarks = remarks
-        self._titles = by_rarity([terms(remark.title, remark.quote) for remark in remarks])
-        self._wholes = by_rarity([terms(f"{remark.title} {remark.detail}", remark.quote) for remark in remarks])
-        self._quotes = [unit(terms(remark.quote)) for remark in remarks]
-
-    def score(self, a: int, b: int) -> float:
-        nearness = self.nearness(a, b)
-        if not nearness:
-            return 0
-        title, whole = self.wording(a, b)
-        # A title names the defect, while details wander into different examples and consequences.
-        return nearness * (title + 2 * whole) / 3
-
-    def nearness(self, a: int, b: int) -> float:
-        """1 for one place or an unknown one, less for neighbours, and 0 for places that are clearly different."""
-        first, second = self._remarks[a], self._remarks[b]
-        if first.path and second.path and first.path != second.path:
-            return 0
-        # Removed lines are numbered as the file was, so they cannot be compared with lines as it is.
-        if not first.line or not second.line or first.removed != second.removed:
-            return 1
-        distance = max(first.line - second.end_line, second.line - first.end_line)
-        if distance <= 0:
-            return 1
-        # The same mistake in two copies of some code needs two fixes.
-        if distance > MAX_LINES_BETWEEN or likeness(self._quotes[a], self._quotes[b]) >= _REPEATED_CODE_LIKENESS:
-            return 0
-        return 1 - distance / (2 * MAX_LINES_BETWEEN)
-
-    def wording(self, a: int, b: int) -> _Likeness:
-        first, second = self._remarks[a], self._remarks[b]
-        details = [detail.casefold() for detail in (first.detail, second.detail) if detail]
-        if len(set(details)) < 2 and first.title.casefold() == second.title.casefold():
-            return _Likeness(1, 1)
-        title = likeness(self._titles[a], self._titles[b])
-        if not details:
-            return _Likeness(title, title)
-        whole = likeness(self._wholes[a], self._wholes[b])
-        return _Likeness(title, whole if len(details) == 2 else max(title, whole))
+def _sharing_rare_words(remarks: Sequence[Remark], reviewers: Sequence[set[int]]) -> Iterator[Pair]:
+    users = defaultdict(list)
+    for number, remark in enumerate(remarks):
+        for word in remark.words():
+            users[word].append(number)
+    for a, remark in enumerate(remarks):
+        shared: Counter[int] = Counter()
+        for word in remark.words():
+            if len(users[word]) <= _MOST_USERS_OF_A_RARE_WORD:
+                shared.update(users[word])
+        others = (b for b, _ in shared.most_common() if reviewers[a].isdisjoint(reviewers[b]))
+        for b in itertools.islice(others, _BY_WORDS):
+            yield min(a, b), max(a, b)
