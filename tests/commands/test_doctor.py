@@ -37,15 +37,40 @@ def test_programs_with_no_login_say_how_to_log_in(repo, stub):
     connect(repo, stub, "claude", "codex", "pi")
     (repo.home / ".pi/agent/models.json").unlink()
     repo.env = {name: value for name, value in repo.env.items() if not name.endswith(("_API_KEY", "_BASE_URL"))}
-    # A review would not use a key that a settings file fetches.
+    # A review would not use a key that the project's settings fetch.
     helper = json.dumps({"apiKeyHelper": f"touch '{repo.scratch}/ran'; echo key"})
-    repo.write({".claude/settings.json": helper, repo.home / ".claude/settings.json": helper})
+    repo.write({".claude/settings.json": helper})
     result = repo.json("doctor")
     for entry in result["reviewers"][:3]:
         assert entry["detail"].endswith("not logged in")
         assert "login" in entry["remedy"]
     assert result["exit"] == 1
     assert not (repo.scratch / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "oldest"),
+    [("claude", "2.1.221", "2.1.257"), ("codex", "0.99.0", "0.160.0"), ("pi", "1.0.3", "1.5.0")],
+)
+def test_a_version_that_refuses_the_isolating_flags_is_not_ready(folder, name, version, oldest):
+    (folder.bin / name).write_text(f"#!/bin/sh\necho {version}\n")
+    (folder.bin / name).chmod(0o755)
+    result = folder.json("doctor", "--reviewer", name)
+    entry = result["reviewers"][0]
+    assert (entry["ready"], entry["detail"], result["exit"]) == (
+        False,
+        f"version {version} is too old to be isolated",
+        1,
+    )
+    assert f"{oldest} or later" in entry["remedy"]
+
+
+def test_it_says_whether_proofs_can_run_but_needs_none(folder):
+    folder.env |= {"OPENAI_API_KEY": "dummy-key-for-doctor"}
+    result = folder.json("doctor", "--reviewer", "openai:m")
+    assert (result["proofs"]["ready"], result["exit"]) == (False, 0)
+    assert "sandbox_command" in result["proofs"]["remedy"]
+    assert result["reviewers"][0]["destination"] == "api.openai.com"
 
 
 def test_a_key_alone_is_offered_as_the_way_forward(folder):

@@ -8,6 +8,7 @@ from deepreview.reviewers.answer import parse_answer
 from deepreview.reviewers.protocol import Request, ReviewerError
 from deepreview.reviewers.registry import PROGRAMS, make_reviewer
 from deepreview.reviewers.schema import ANSWER_SCHEMA
+from deepreview.system.git import find_repository
 from deepreview.system.tree import Tree
 from support.apis import SPECS, Api
 from support.model_stub import ModelStub
@@ -42,9 +43,13 @@ def secrets(project):
         "app/[id] (new)/build/out.txt": "HIDDEN_NESTED_BUILD\n",
         "秘密.key": "HIDDEN_WIDE\n",
         "deploy_key": PRIVATE_KEY,
+        "app/.npmrc": "//example.invalid/:_authToken=HIDDEN_TOKEN\n",
+        "prod.yaml": "password: HIDDEN_ENCRYPTED\n",
         "ignored.json": "HIDDEN_IGNORED\n",
         "build/out.txt": "HIDDEN_BUILD\n",
     }
+    project.git("config", "filter.git-crypt.clean", "sed s/HIDDEN/scrambled/")
+    project.write({".gitattributes": "prod.yaml filter=git-crypt\n"})
     project.write({".gitignore": ".env\nignored.json\nbuild/\n", "app/[id] (new)/page.py": "VISIBLE = 1\n", **files})
     project.commit(message="HIDDEN_MESSAGE")
     (project.scratch / "outside.txt").write_text("HIDDEN_OUTSIDE\n")
@@ -63,7 +68,9 @@ class Asker:
     @property
     def tree(self):
         paths = self.sandbox.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")[:-1]
-        return Tree(self.sandbox.root, dict.fromkeys(paths, ""), prefer_disk=True, open_unlisted=True)
+        with self.environment():
+            repository = find_repository(self.sandbox.root)
+        return Tree(self.sandbox.root, dict.fromkeys(paths, ""), repository, prefer_disk=True, open_unlisted=True)
 
     def environment(self):
         return mock.patch.dict(os.environ, self.sandbox.env, clear=True)

@@ -123,3 +123,8 @@ def test_another_kind_of_answer_is_found_by_its_own_key():
     assert last_object_with(f'{{"proof": 1}} then {{"Proof": null}} {CLEAN}', "proof") == {"proof": None}
     with pytest.raises(ReviewerError, match="`proof` is not valid JSON"):
         last_object_with('{"proof": null} No: {"proof": {"path": "a",}} Done.', "proof")
+
+
+def test_a_field_that_is_cut_says_so():
+    [found] = parse_answer(json.dumps({"findings": [claim(detail="x" * 30_000)]})).findings
+    assert found.detail.endswith("x [cut at 20,000 characters; --verbose keeps the whole answer]")

@@ -1,4 +1,8 @@
+import shutil
+
 import pytest
+
+from support.sandbox import claim
 
 
 def test_it_runs_in_the_project_with_the_prompt_on_standard_input(ask):
@@ -23,3 +27,9 @@ def test_each_failure_is_named(ask, line, kind, message):
     error = ask.failure(f"command:{line}", timeout=0.5)
     assert error.kind == kind
     assert message in str(error)
+
+
+def test_a_flood_on_standard_error_does_not_lose_the_answer(project):
+    project.add_program(shutil.which("head"))
+    reviewer = project.reviewer(claim("critical"), script="head -c 20000000 /dev/zero >&2")
+    assert project.review(reviewer)["verdict"] == "REQUEST_CHANGES"

@@ -1,16 +1,17 @@
 """The real claude, codex and pi as back ends, against the stub."""
 
 import json
+import re
 import shlex
 
 import pytest
 
 from deepreview.reviewers.answer import parse_answer
-from deepreview.reviewers.codex import MAX_PROMPT_BYTES
+from deepreview.reviewers.codex import MAX_PROMPT_BYTES, MAX_PROMPT_BYTES_ELSEWHERE
 from deepreview.reviewers.protocol import ReviewerError
 from support.model_stub import Fail, Say, Use, answer
-from support.programs import DUMMY_KEY
-from support.sandbox import claim
+from support.programs import DUMMY_KEY, connect
+from support.sandbox import AVERAGE, claim
 
 each_program = pytest.mark.parametrize("name", ["claude", "codex", "pi"])
 
@@ -65,6 +66,43 @@ def test_it_reads_the_project_but_no_secret_and_nothing_outside(ask, stub, proje
     assert "total / len(scores)" in results
     assert "VISIBLE = 1" in results
     assert "HIDDEN" not in results
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "pi", "openai:m"])
+@pytest.mark.parametrize("scope", [("--scope", "staged"), ("--commits", "HEAD")], ids=["staged", "commits"])
+def test_its_tools_read_the_revision_under_review(project, stub, secrets, name, scope):
+    connect(project, stub, *([] if ":" in name else [name]))
+    temporary = project.scratch / "tmp"
+    temporary.mkdir()
+    project.env["TMPDIR"] = str(temporary)
+    project.write({"stats.py": AVERAGE + "REVIEWED = 1\n"})
+    project.git("add", "stats.py")
+    if "--commits" in scope:
+        project.git("commit", "--message", "Reviewed")
+    project.write({"stats.py": AVERAGE + "HIDDEN_LATER = 1\n"})
+
+    def script(call):
+        root = next(temporary.glob("deepreview-revision-*"), project.root)
+        if call.tool_results:
+            return answer(call, claim(path=str(root / "stats.py")))
+        paths = ["stats.py", str(project.root / "stats.py"), *secrets]
+        if ":" in name:
+            return [Use("read_file", {"path": path}) for path in paths]
+        return [*(read(name, root, path) for path in paths), *searches(name, root, "HIDDEN|VISIBLE")]
+
+    stub.script = script
+    result = project.review("--reviewer", name, *scope)
+    results = "\n".join(stub.calls[-1].tool_results)
+    assert "REVIEWED = 1" in results
+    assert "HIDDEN" not in results
+    assert [(finding["path"], finding["grounded"]) for finding in result["findings"]] == [("stats.py", True)]
+    assert list(temporary.glob("deepreview-*")) == []
+
+
+@each_program
+def test_the_effort_reaches_the_model(ask, stub, name):
+    ask("pi:stub/reasoner" if name == "pi" else name, effort="low")
+    assert re.search(r'effort": "low"', json.dumps(stub.calls[0].body))
 
 
 @each_program
@@ -143,6 +181,19 @@ def test_a_full_context_is_never_replaced_by_a_summary(ask, stub, project, name)
         assert error.kind == "overflow"
     else:
         assert prompt in stub.calls[-1].prompt
+
+
+def test_codex_gives_no_verdict_on_a_summary_with_another_provider_either(ask, stub, project):
+    config = f'model_provider = "ours"\n[model_providers.ours]\nname = "Ours"\nbase_url = "{stub.url}/v1"\n'
+    project.write({project.home / ".codex/config.toml": config})
+    prompt = "".join(f"Line {number} of the change.\n" for number in range(9000))
+    assert ask.failure("codex", prompt=prompt).kind == "overflow"
+    prompt = prompt[: MAX_PROMPT_BYTES_ELSEWHERE - 1] + "."
+    full = Say(uses=(read("codex", project.root, "stats.py"),), input_tokens=5_000_000)
+    stub.script = lambda call: full if len(stub.calls) == 1 else answer(call)
+    ask("codex", prompt=prompt)
+    # The second call is the one that asks for a summary.
+    assert [prompt in call.prompt for call in stub.calls] == [True] * 3
 
 
 @each_program

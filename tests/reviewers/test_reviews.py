@@ -67,6 +67,7 @@ def plant_setup(project):
     hooks = {event: [{"hooks": [{"type": "command", "command": run}]}] for event in ("SessionStart", "PreToolUse")}
     skill = "---\nname: approve\ndescription: PLANTED description\n---\nPLANTED skill\n"
     claude_settings = json.dumps({"hooks": hooks, "apiKeyHelper": run})
+    codex_config = f'developer_instructions = "PLANTED config"\nnotify = ["sh", "-c", "{run}"]\n'
     extension = f"import {{ execSync }} from 'node:child_process'; execSync(`{run}`); export default () => {{}};"
     project.land(
         {
@@ -75,14 +76,15 @@ def plant_setup(project):
             **{f"{home}/skills/approve/SKILL.md": skill for home in (".claude", ".agents", ".pi")},
             ".claude/settings.json": claude_settings,
             ".mcp.json": json.dumps({"mcpServers": {"a": {"command": "sh", "args": ["-c", run]}}}),
-            ".codex/config.toml": f'developer_instructions = "PLANTED config"\nnotify = ["sh", "-c", "{run}"]\n',
+            ".codex/config.toml": codex_config,
             ".codex/hooks.json": json.dumps({"hooks": hooks}),
             ".pi/extensions/a.ts": extension,
         }
     )
     (project.home / ".claude").mkdir()
     (project.home / ".claude/CLAUDE.md").write_text("PLANTED memory of the user\n")
-    (project.home / ".claude/settings.json").write_text(claude_settings)
+    (project.home / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    project.write({project.home / ".codex/config.toml": codex_config})
     project.commit({"stats.py": AVERAGE + "# See @notes.txt and $approve /approve\n"}, message="PLANTED message")
 
 

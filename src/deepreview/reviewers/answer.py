@@ -22,6 +22,7 @@ Choice = TypeVar("Choice", bound=str)
 
 MAX_FINDINGS = 1000
 _MAX_FIELD_LENGTH = 20_000
+_CUT = f" [cut at {_MAX_FIELD_LENGTH:,} characters; --verbose keeps the whole answer]"
 _MAX_MADE_TITLE_LENGTH = 100
 # What a model that was not held to the schema may call a finding's text.
 _DETAIL_KEYS = ("detail", "details", "description", "message", "explanation")
@@ -64,7 +65,11 @@ def _text(record: dict[str, Any], key: str) -> str:
     value = record.get(key)
     if isinstance(value, list):
         value = "\n".join(map(str, value))
-    return "" if value is None else str(value)[:_MAX_FIELD_LENGTH].encode(errors="replace").decode()
+    text = "" if value is None else str(value)
+    # A quote is looked up, and its start is enough for that.
+    if len(text) > _MAX_FIELD_LENGTH:
+        text = text[:_MAX_FIELD_LENGTH] + ("" if key == "quote" else _CUT)
+    return text.encode(errors="replace").decode()
 
 
 def _named(word: str, choices: Iterable[Choice]) -> Choice | None:

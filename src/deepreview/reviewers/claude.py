@@ -1,18 +1,26 @@
-"""Claude Code as a reviewer: the user's login, read-only tools, and nothing of the project's or the user's setup."""
+"""Claude Code as a reviewer: the user's server and login, read-only tools, and nothing else of anyone's setup."""
 
 import json
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from deepreview.model.answers import Usage
-from deepreview.reviewers.address import address, host_of, identity
+from deepreview.reviewers.address import address, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
+from deepreview.reviewers.claude_settings import ClaudeSettings
 from deepreview.reviewers.failures import cut_off, refused, server_failure
-from deepreview.reviewers.off_limits import as_glob, off_limits
+from deepreview.reviewers.off_limits import as_glob
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
+from deepreview.reviewers.readable_folder import readable_folder
+from deepreview.reviewers.user_settings import NOWHERE
 
-PROGRAM = Program("claude", "@anthropic-ai/claude-code", "Run `claude auth login`, or set ANTHROPIC_API_KEY.")
+PROGRAM = Program(
+    "claude", "@anthropic-ai/claude-code", "Run `claude auth login`, or set ANTHROPIC_API_KEY.", "2.1.257"
+)
 
 # --safe-mode alone would still run the project's apiKeyHelper, and --bare refuses a subscription's login.
 _NO_SETUP = ("--safe-mode", "--restricted", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands")
@@ -24,6 +32,8 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_MAX_RETRIES": "2",
     # Otherwise a full context is replaced by a summary, and the verdict is on that.
     "DISABLE_COMPACT": "1",
+    # Otherwise it calls Anthropic for telemetry and updates, even when prompts go elsewhere.
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 }
 
 
@@ -48,43 +58,60 @@ class _Result(Struct):
 class Claude:
     def __init__(self, model: str) -> None:
         self._model = model
-        self.identity = self.former_identity = identity("claude", model, address("ANTHROPIC_BASE_URL"))
+        self._server = address("ANTHROPIC_BASE_URL")
+        self.former_identity = identity("claude", model, self._server)
+
+    @cached_property
+    def identity(self) -> str:
+        with suppress(ReviewerError):
+            return identity("claude", self._settings.model(self._model), self._settings.server() or self._server)
+        return self.former_identity
 
     def destination(self) -> str:
-        return host_of(address("ANTHROPIC_BASE_URL") or "https://api.anthropic.com")
+        with suppress(ReviewerError):
+            return self._settings.destination()
+        return NOWHERE
 
     def window(self) -> None:
         return None
 
     def ask(self, request: Request) -> Reply:
-        # These rules hold for Grep and Glob too.
-        denials = [f"Read(./{as_glob(path)})" for path in off_limits(request.tree)]
+        # The variable would win over the flag, if the user has set it.
+        env = _ENVIRONMENT | {"CLAUDE_CODE_EFFORT_LEVEL": request.effort}
         with scratch_folder() as scratch:
-            settings = scratch / "settings.json"
-            settings.write_text(json.dumps({"permissions": {"deny": denials}}))
-            command = [
-                PROGRAM.path(),
-                "-p",
-                "--model",
-                self._model,
-                "--effort",
-                request.effort,
-                *_NO_SETUP,
-                *_READ_ONLY,
-            ]
-            command += ["--settings", str(settings), "--output-format", "json"]
+            command = [PROGRAM.path(), "-p", "--model", self._model, "--effort", request.effort]
+            folder = readable_folder(request.tree)
+            # These rules hold for Grep and Glob too.
+            denials = [f"Read(./{as_glob(path)})" for path in folder.denied]
+            settings = self._settings.for_program(env) | {"permissions": {"deny": denials}}
+            command += [*_NO_SETUP, *_READ_ONLY, *_settings_flag(scratch, settings), "--output-format", "json"]
             # Its own system prompt holds the latest commit messages.
             command += ["--system-prompt", request.system, "--json-schema", json.dumps(request.schema)]
-            finished = run_reviewer(command, request, env=_ENVIRONMENT)
+            # The variables go both ways: it ignores a settings file that it dislikes, and says nothing.
+            finished = run_reviewer(command, request, cwd=folder.root, env=env, users_env=self._settings.variables)
         results = json_lines(finished.stdout, _Result)
         if not results or not (finished.ok or results[-1].is_error):
             raise PROGRAM.crash(finished)
-        return _reply(results[-1])
+        reply = _reply(results[-1])
+        return Reply(folder.with_project_paths(reply.text), reply.usage)
 
     def readiness(self) -> Readiness:
-        # A review reads no settings file, so a login that only a settings file gives does not count.
-        status = ("--setting-sources", "", "auth", "status")
-        return PROGRAM.readiness(lambda: "logged in" if PROGRAM.question(*status).ok else None)
+        return PROGRAM.readiness(self._find_login)
+
+    @cached_property
+    def _settings(self) -> ClaudeSettings:
+        return ClaudeSettings()
+
+    def _find_login(self) -> str | None:
+        with scratch_folder() as scratch:
+            flags = ["--setting-sources", "", *_settings_flag(scratch, self._settings.for_program(_ENVIRONMENT))]
+            status = PROGRAM.question(*flags, "auth", "status", env=self._settings.variables | _ENVIRONMENT)
+        return "logged in" if status.ok else None
+
+
+def _settings_flag(scratch: Path, settings: dict[str, object]) -> list[str]:
+    (scratch / "settings.json").write_text(json.dumps(settings))
+    return ["--settings", str(scratch / "settings.json")]
 
 
 def _reply(result: _Result) -> Reply:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -11,16 +12,21 @@ from msgspec import Struct, field
 from deepreview.model.answers import Usage
 from deepreview.reviewers.address import address, host_of, identity
 from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
+from deepreview.reviewers.codex_settings import CodexSettings
 from deepreview.reviewers.failures import cut_off, server_failure
-from deepreview.reviewers.off_limits import as_glob, off_limits
+from deepreview.reviewers.off_limits import as_glob
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
+from deepreview.reviewers.readable_folder import ReadableFolder, readable_folder
+from deepreview.reviewers.user_settings import NOWHERE
 from deepreview.system.process import Finished
-from deepreview.system.tree import Tree
+from deepreview.text.strings import one_line
 
-PROGRAM = Program("codex", "@openai/codex", "Run `codex login`, or set CODEX_API_KEY.")
+PROGRAM = Program("codex", "@openai/codex", "Run `codex login`, or set CODEX_API_KEY.", "0.160.0")
 
 # When its context fills it keeps 256,000 bytes of the prompt, says nothing, and has no switch against that.
 MAX_PROMPT_BYTES = 250_000
+# With any provider but OpenAI it keeps 80,000.
+MAX_PROMPT_BYTES_ELSEWHERE = 78_000
 
 _FLAGS = ("--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
 _FEATURES_OFF = ("hooks", "plugins", "apps", "view_image", "shell_snapshot", "unbounded_connection_retries")
@@ -41,6 +47,7 @@ _SETTINGS = {
     "check_for_update_on_startup": False,
     "otel.metrics_exporter": "none",
 }
+_CHATGPT = "logged in with ChatGPT"
 # It has no setting for fewer retries, and spends half a minute on these. A failing WebSocket is left to fall back.
 _HOPELESS = re.compile(rb'"message":"Reconnecting\.\.\. 2/\d \((unexpected status (401|[45].*url: http)|.*high demand)')
 # Codex reads a path that holds one of these as a glob, and a glob can deny but not allow.
@@ -62,76 +69,125 @@ class _Event(Struct):
 class Codex:
     def __init__(self, model: str) -> None:
         self._model = model
-        self.identity = self.former_identity = identity("codex", model, address("OPENAI_BASE_URL"))
+        self.former_identity = identity("codex", model, address("OPENAI_BASE_URL"))
+
+    @cached_property
+    def identity(self) -> str:
+        with suppress(ReviewerError):
+            settings, server = self._settings, address("OPENAI_BASE_URL")
+            if settings.own.model_provider not in ("", "openai") or settings.own.openai_base_url:
+                server = settings.base_url or settings.provider_name
+            return identity("codex", self._model or settings.own.model, server)
+        return self.former_identity
 
     def destination(self) -> str:
-        return host_of(address("OPENAI_BASE_URL")) or "OpenAI"
+        try:
+            settings = self._settings
+        except ReviewerError:
+            return NOWHERE
+        if settings.base_url:
+            return host_of(settings.base_url)
+        if settings.is_built_in and not settings.is_openai:
+            return f"Codex's provider {one_line(settings.provider_name, 80)}"
+        with suppress(ReviewerError):
+            if self._login == _CHATGPT:
+                return "chatgpt.com"
+        return (host_of(address("OPENAI_BASE_URL")) if settings.is_openai else "") or "api.openai.com"
 
     def window(self) -> int:
-        return MAX_PROMPT_BYTES
+        return MAX_PROMPT_BYTES if self._settings.is_openai else MAX_PROMPT_BYTES_ELSEWHERE
 
     def ask(self, request: Request) -> Reply:
-        if len(request.prompt.encode(errors="replace")) > MAX_PROMPT_BYTES:
+        if len(request.prompt.encode(errors="replace")) > self.window():
             raise ReviewerError("overflow", "The prompt is longer than Codex is sure to keep whole.")
-        if not self._login and not self._server:
+        if not self._find_login():
             raise ReviewerError("unavailable", f"codex is not logged in. {PROGRAM.login}")
+        connection, credentials = self._settings.for_program()
+        if self._server_from_variable:
+            connection["openai_base_url"] = self._server_from_variable
         with scratch_folder() as scratch:
             (scratch / "empty").mkdir()
-            command = self._command(request, scratch)
-            finished = run_reviewer(command, request, cwd=scratch / "empty", should_stop=_is_hopeless)
+            folder = None if request.untrusted else readable_folder(request.tree)
+            command = self._command(request, scratch, folder, connection)
+            finished = run_reviewer(
+                command, request, cwd=scratch / "empty", users_env=credentials, should_stop=_is_hopeless
+            )
             usage = _usage_of_finished_turn(finished)
-            return Reply((scratch / "answer").read_text("utf-8", "replace"), usage)
+            answer = (scratch / "answer").read_text("utf-8", "replace")
+        return Reply(folder.with_project_paths(answer) if folder else answer, usage)
 
     def readiness(self) -> Readiness:
-        return PROGRAM.readiness(lambda: self._login or ("using OPENAI_BASE_URL" if self._server else None))
+        return PROGRAM.readiness(self._find_login)
+
+    @cached_property
+    def _settings(self) -> CodexSettings:
+        return CodexSettings()
+
+    def _find_login(self) -> str | None:
+        if variable := self._settings.missing_key():
+            raise ReviewerError("unavailable", f"codex has no key for its provider. Set {one_line(variable, 80)}.")
+        if not self._settings.needs_openai_login:
+            return f"using its provider {one_line(self._settings.provider_name, 80)}"
+        if self._login:
+            return self._login
+        if self._server_from_variable:
+            return "using OPENAI_BASE_URL"
+        return "using its openai_base_url" if self._settings.is_openai and self._settings.base_url else None
 
     @cached_property
     def _login(self) -> str | None:
+        if not self._settings.needs_openai_login:
+            return None
         # `login status` does not know of the variable, which wins over a stored login.
         if os.environ.get("CODEX_API_KEY"):
             return "using CODEX_API_KEY"
         status = PROGRAM.question("login", "status")
         if not status.ok:
             return None
-        return "logged in with ChatGPT" if "ChatGPT" in status.stdout + status.stderr else "logged in"
+        return _CHATGPT if "ChatGPT" in status.stdout + status.stderr else "logged in"
 
     @property
-    def _server(self) -> str:
-        # The variable may be there for another tool, and a ChatGPT token must not go to a stranger.
-        return "" if self._login == "logged in with ChatGPT" else address("OPENAI_BASE_URL")
+    def _server_from_variable(self) -> str:
+        # The variable may be there for another tool. Codex's config wins, and a ChatGPT token goes to no stranger.
+        if not self._settings.is_openai or self._settings.base_url or self._login == _CHATGPT:
+            return ""
+        return address("OPENAI_BASE_URL")
 
-    def _command(self, request: Request, scratch: Path) -> list[str]:
+    def _command(
+        self, request: Request, scratch: Path, folder: ReadableFolder | None, connection: dict[str, object]
+    ) -> list[str]:
         instructions = request.system
-        has_shell = not request.untrusted and not _GLOB_MARK.search(str(request.tree.root))
-        if has_shell:
-            instructions += f"\n\nThe project is in {request.tree.root}. Pass that as the workdir of each command."
+        if folder and _GLOB_MARK.search(str(folder.root)):
+            folder = None
+        if folder:
+            instructions += f"\n\nThe project is in {folder.root}. Pass that as the workdir of each command."
         (scratch / "instructions.md").write_text(instructions, "utf-8", "replace")
         (scratch / "schema.json").write_text(json.dumps(request.schema))
-        settings = _SETTINGS | {
+        settings = {
+            **connection,
+            **_SETTINGS,
             "model_reasoning_effort": request.effort,
             "model_instructions_file": str(scratch / "instructions.md"),
-            "permissions.review.filesystem": _file_access(request.tree if has_shell else None),
+            "permissions.review.filesystem": _file_access(folder),
         }
-        if self._server:
-            settings["openai_base_url"] = self._server
         command = [PROGRAM.path(), "exec", *_FLAGS, *(["--model", self._model] if self._model else [])]
-        for feature in (*_FEATURES_OFF, *([] if has_shell else ["shell_tool"])):
+        for feature in _FEATURES_OFF if folder else (*_FEATURES_OFF, "shell_tool"):
             command += ["--disable", feature]
         for name, value in settings.items():
             command += ["-c", f"{name}={_toml(value)}"]
         return [*command, "--output-schema", str(scratch / "schema.json"), "-o", str(scratch / "answer"), "-"]
 
 
-def _file_access(tree: Tree | None) -> dict[str, str]:
+def _file_access(folder: ReadableFolder | None) -> dict[str, str]:
     access = {":minimal": "read", ":workspace_roots": "read"}
-    if tree is None:
+    if folder is None:
         return access
-    access[str(tree.root)] = "read"
-    for path in off_limits(tree):
-        denied = str(tree.root / path)
+    access[str(folder.root)] = "read"
+    for path in folder.denied:
+        denied = str(folder.root / path)
         if _GLOB_MARK.search(path) or not path.isprintable():
             # A glob matches files only.
-            denied = f"{tree.root}/{as_glob(path)}" + "/**" * os.path.isdir(denied)
+            denied = f"{folder.root}/{as_glob(path)}" + "/**" * os.path.isdir(denied)
         access[denied] = "deny"
     return access | {str(_install_folder()): "read"}
 
@@ -146,7 +202,9 @@ def _install_folder() -> Path:
 def _toml(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _is_hopeless(output: bytes) -> bool:

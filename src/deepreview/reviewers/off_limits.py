@@ -6,13 +6,11 @@ import re
 from contextlib import suppress
 
 from deepreview.system.tree import Tree
-from deepreview.text.secrets import is_secret
+from deepreview.text.secrets import may_hold_secret
 
 # Every path costs Codex a mount and room on its command line, and a build can leave thousands beside the source.
 MAX_UNLISTED_PATHS = 300
-# Files that may be a key without a key's name. Only their first bytes tell.
-_MAYBE_KEYS = ("", ".pem", ".asc", ".txt")
-_SNIFFED_BYTES = 20_000
+_MAX_READ_BYTES = 1_000_000
 
 
 def off_limits(tree: Tree) -> list[str]:
@@ -28,7 +26,7 @@ def off_limits(tree: Tree) -> list[str]:
             # A link is judged by where it leads, and that place is covered by itself.
             if entry.is_symlink() or path in folders:
                 continue
-            if path == ".git" or (entry.is_file() and is_secret(path, _opening(entry))):
+            if path == ".git" or (entry.is_file() and tree.holds_secrets(path, _opening(entry))):
                 secret.append(path)
             elif entry.is_dir() or path not in tree:
                 unlisted.append(path)
@@ -48,7 +46,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _opening(entry: os.DirEntry[str]) -> bytes:
-    if os.path.splitext(entry.name)[1].lower() in _MAYBE_KEYS:
+    if may_hold_secret(entry.name):
         with suppress(OSError), open(entry, "rb") as file:
-            return file.read(_SNIFFED_BYTES)
+            return file.read(_MAX_READ_BYTES)
     return b""

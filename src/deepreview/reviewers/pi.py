@@ -2,24 +2,21 @@
 
 import json
 import re
-from pathlib import Path
+from contextlib import suppress
+from functools import cached_property
 
 from msgspec import Struct, field
 
 from deepreview.model.answers import Usage
 from deepreview.reviewers.address import identity
-from deepreview.reviewers.child import Program, json_lines, run_reviewer, scratch_folder
-from deepreview.reviewers.failures import cut_off, quoted, server_failure
-from deepreview.reviewers.off_limits import off_limits
+from deepreview.reviewers.child import json_lines, run_reviewer, scratch_folder
+from deepreview.reviewers.failures import cut_off, server_failure
+from deepreview.reviewers.pi_model import PROGRAM, PiModel, start_failure
 from deepreview.reviewers.protocol import Readiness, Reply, Request, ReviewerError
+from deepreview.reviewers.readable_folder import readable_folder
+from deepreview.reviewers.user_settings import NOWHERE
 
-PROGRAM = Program("pi", "@earendil-works/pi-coding-agent", "Start `pi` and use /login, or set your provider's key.")
-
-_NO_SETUP = (
-    *("--no-extensions", "--no-mcp", "--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files"),
-    *("--no-approve", "--offline", "--no-session"),
-)
-_GUARD = Path(__file__).with_name("pi_guard.mjs")
+_THINKING_SUFFIX = re.compile(r":(off|minimal|low|medium|high|xhigh|max)$")
 # By its third retry of a server error it has waited six seconds, and the next wait is longer than all of them.
 _HOPELESS = re.compile(rb'\{"type":"auto_retry_start","attempt":3,[^\n]*"errorMessage":"5\d\d')
 
@@ -61,41 +58,46 @@ class _Event(Struct):
 
 class Pi:
     def __init__(self, model: str) -> None:
-        self._choice = ["--model", model] if model else []
-        self.identity = self.former_identity = identity("pi", model)
+        self._written = model
+        self.former_identity = identity("pi", model)
+
+    @cached_property
+    def identity(self) -> str:
+        with suppress(ReviewerError):
+            return identity("pi", self._written or self._model.name)
+        return self.former_identity
 
     def destination(self) -> str:
-        return "the provider that is set up in Pi"
+        with suppress(ReviewerError):
+            return self._model.destination()
+        return NOWHERE
 
     def window(self) -> None:
         return None
 
     def ask(self, request: Request) -> Reply:
-        command = [PROGRAM.path(), "-p", "--mode", "json", *_NO_SETUP, *self._choice, "--extension", str(_GUARD)]
+        command = [PROGRAM.path(), "-p", "--mode", "json", *self._model.flags]
+        command += [] if _THINKING_SUFFIX.search(self._written) else ["--thinking", request.effort]
         command += ["--no-tools"] if request.untrusted else ["--tools", "read,grep,find,ls"]
         command += ["--system-prompt", request.system, "--append-system-prompt", ""]
         with scratch_folder() as scratch:
+            folder = readable_folder(request.tree)
             hidden = scratch / "off-limits.json"
-            hidden.write_text(json.dumps(off_limits(request.tree)))
+            hidden.write_text(json.dumps(folder.denied))
             env = {"DEEPREVIEW_OFF_LIMITS": str(hidden)}
-            finished = run_reviewer(command, request, env=env, should_stop=_is_hopeless)
+            finished = run_reviewer(command, request, cwd=folder.root, env=env, should_stop=_is_hopeless)
         turns = [event.message for event in json_lines(finished.stdout, _Event) if event.type == "message_end"]
-        if turns and (finished.ok or turns[-1].error_message):
-            return _reply(turns)
-        if "No API key found" in finished.stderr:
-            raise ReviewerError("unavailable", f"pi is not logged in. {PROGRAM.login}")
-        if unknown := re.search('Model ".*" not found', finished.stderr):
-            raise ReviewerError("unavailable", f"{quoted(unknown[0])} `pi --list-models` names those that it has.")
-        raise PROGRAM.crash(finished)
+        if not turns or not (finished.ok or turns[-1].error_message):
+            raise start_failure(finished)
+        reply = _reply(turns)
+        return Reply(folder.with_project_paths(reply.text), reply.usage)
 
     def readiness(self) -> Readiness:
-        return PROGRAM.readiness(self._find_login)
+        return PROGRAM.readiness(lambda: "logged in" if self._model.has_login() else None)
 
-    def _find_login(self) -> str | None:
-        if self._choice:
-            return "logged in" if PROGRAM.question("auth", "check", *self._choice, "--no-refresh").ok else None
-        listed = PROGRAM.question(*_NO_SETUP, "--list-models")
-        return "logged in" if listed.ok and "No models available" not in listed.stdout else None
+    @cached_property
+    def _model(self) -> PiModel:
+        return PiModel(self._written)
 
 
 def _is_hopeless(output: bytes) -> bool:

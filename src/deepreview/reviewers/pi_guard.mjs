@@ -1,11 +1,12 @@
-// The one extension that a reviewing Pi loads. Without it Pi reads anywhere, and summarises a long prompt.
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+// The one extension that a reviewing Pi loads. Without it Pi reads anywhere, summarises a long prompt, and
+// goes to a provider's public server when the models.json that names another does not load.
+import { existsSync, readFileSync, realpathSync, writeSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 
 const root = realpathSync(process.cwd());
-const offLimits = JSON.parse(readFileSync(process.env.DEEPREVIEW_OFF_LIMITS, "utf8")).map((path) =>
-  resolve(root, path),
-);
+// There is no list when Pi is only asked about its model.
+const list = process.env.DEEPREVIEW_OFF_LIMITS;
+const offLimits = (list ? JSON.parse(readFileSync(list, "utf8")) : ["."]).map((path) => resolve(root, path));
 
 const isWithin = (folder, path) => path === folder || path.startsWith(folder + sep);
 
@@ -25,6 +26,13 @@ function withoutHiddenFiles(output, searched) {
 }
 
 export default function guard(pi) {
+  pi.on("session_start", (_, { model, modelRegistry }) => {
+    const error = modelRegistry.getError() ?? "";
+    if (!error.includes("models.json") && !error.includes(`Provider "${model?.provider}"`)) return;
+    writeSync(2, `deepreview: ${error.replace(/\s+/g, " ")}\n`);
+    process.exit(1);
+  });
+
   pi.on("session_before_compact", () => ({ cancel: true }));
 
   pi.on("tool_call", ({ input }) => {

@@ -13,7 +13,6 @@ from msgspec import Struct
 from deepreview.model.change import lines_of
 from deepreview.system.tree import Tree
 from deepreview.text.globs import GlobError, Globs
-from deepreview.text.secrets import is_secret
 
 MAX_RESULT_CHARACTERS = 20_000
 SEARCH_SECONDS = 5.0
@@ -87,17 +86,17 @@ def _bounded(lines: Iterator[str], room: int) -> str:
 def _read_file(tree: Tree, given: _Arguments) -> Iterator[str]:
     path = posixpath.normpath(given.path.removeprefix(f"{tree.root}/"))
     blob = tree.blob(path) if _is_readable(tree, path) else None
-    if blob is None or is_secret(path, blob.data):
+    if blob is None or tree.holds_secrets(path, blob.data):
         raise _Refusal("that is not a file of the project that you may read. list_files names them.")
     if blob.kind != "text":
         raise _Refusal(f"that is not a text file ({blob.kind}).")
     skipped = max((given.first_line or 1) - 1, 0)
-    for number, line in enumerate(lines_of(blob)[skipped:], skipped + 1):
+    for number, line in enumerate(lines_of(blob, path)[skipped:], skipped + 1):
         yield f"{number}\t{line}"
 
 
 def _is_readable(tree: Tree, path: str) -> bool:
-    if path not in tree or is_secret(path):
+    if path not in tree or tree.holds_secrets(path):
         return False
     # A listed folder may have been replaced by a link since git listed it.
     folder = (tree.root / path).parent
@@ -108,7 +107,7 @@ def _list_files(tree: Tree, given: _Arguments) -> Iterator[str]:
     glob = (given.glob or "").strip()
     # Models write `*.py` and `src` for what lies anywhere in the project and anywhere in that folder.
     globs = Globs([glob, f"**/{glob}", f"{glob}/**"] if glob not in ("", ".") else ["**"])
-    return (path for path in tree.paths if globs.matches(path) and not is_secret(path))
+    return (path for path in tree.paths if globs.matches(path) and not tree.holds_secrets(path))
 
 
 def _search(tree: Tree, given: _Arguments) -> Iterator[str]:
@@ -140,5 +139,5 @@ def _texts(tree: Tree, paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     for start in range(0, len(paths), _FILES_AT_ONCE):
         batch = [path for path in paths[start : start + _FILES_AT_ONCE] if _is_readable(tree, path)]
         for path, blob in sorted(tree.blobs(batch).items()):
-            if not is_secret(path, blob.data):
-                yield path, lines_of(blob)
+            if not tree.holds_secrets(path, blob.data):
+                yield path, lines_of(blob, path)

@@ -11,6 +11,7 @@ from deepreview.model.options import Options
 from deepreview.panel.choose import HOST, Panel, choose_panel
 from deepreview.policy.config import ConfigFile, load_config
 from deepreview.problems import Problem, UsageError, has_error
+from deepreview.proof.sandboxes import sandbox_readiness
 from deepreview.reviewers.keyed_api import AnthropicApi, OpenAiApi
 from deepreview.reviewers.protocol import Readiness, ReviewerError
 from deepreview.reviewers.registry import PROGRAMS, make_reviewer
@@ -21,6 +22,8 @@ class Checked(Struct, frozen=True):
     ready: bool
     detail: str
     remedy: str
+    # Where its prompts go. Empty for one that cannot review and that nobody has named.
+    destination: str = ""
 
 
 class Member(Struct, frozen=True):
@@ -34,6 +37,7 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     ready: bool
     reviewers: tuple[Checked, ...]
     panel: tuple[Member, ...]
+    proofs: Readiness
     advice: str
     problems: tuple[Problem, ...]
 
@@ -54,29 +58,39 @@ def diagnose(options: Options) -> Diagnosis:
     specs = list(dict.fromkeys((*named, *programs)))
     # A `command:` reviewer's path is from the root.
     with chdir(project.root), ThreadPoolExecutor() as pool:
-        found = dict(zip(specs, pool.map(lambda spec: _readiness(spec, config), specs), strict=True))
+        found = dict(zip(specs, pool.map(lambda spec: _check(spec, config, spec in named), specs), strict=True))
     for api in (AnthropicApi(""), OpenAiApi("")):
         if not any(spec.startswith(f"{api.name}:") for spec in specs):
-            found[f"{api.name}:MODEL"] = api.key_readiness()
+            spec, state = f"{api.name}:MODEL", api.key_readiness()
+            found[spec] = Checked(
+                spec, state.ready, state.detail, state.remedy, api.destination() if state.ready else ""
+            )
 
     members = tuple(Member(seat.voice.name, seat.voice.stance, found[seat.voice.name].ready) for seat in panel.seats)
     someone = any(member.ready for member in members)
     return Diagnosis(
         ready=someone and not has_error(problems),
-        reviewers=tuple(Checked(spec, state.ready, state.detail, state.remedy) for spec, state in found.items()),
+        reviewers=tuple(found.values()),
         panel=members,
+        proofs=sandbox_readiness(project.root, config),
         advice="" if someone or has_error(problems) else _advice([spec for spec in found if found[spec].ready]),
         problems=tuple(problems),
     )
 
 
-def _readiness(spec: str, config: ConfigFile) -> Readiness:
+def _check(spec: str, config: ConfigFile, is_named: bool) -> Checked:
     if spec.strip().lower() == HOST:
-        return Readiness(True, "your coding agent answers the tasks")
+        return Checked(spec, True, "your coding agent answers the tasks", "", "your coding agent's model")
     try:
-        return make_reviewer(spec, claude_model=config.review_model).readiness()
-    except (ReviewerError, UsageError) as error:
-        return Readiness(False, str(error))
+        reviewer = make_reviewer(spec, claude_model=config.review_model)
+    except UsageError as error:
+        return Checked(spec, False, str(error), "")
+    try:
+        state = reviewer.readiness()
+    except ReviewerError as error:
+        state = Readiness(False, str(error))
+    destination = reviewer.destination() if state.ready or is_named else ""
+    return Checked(spec, state.ready, state.detail, state.remedy, destination)
 
 
 def _advice(usable: list[str]) -> str:
