@@ -4,6 +4,8 @@ import pytest
 
 from deepreview.change.collect import Project
 from deepreview.change.left_out import LeftOut
+from deepreview.checks.parse_cache import ParseCaches
+from deepreview.checks.project import Project as CheckedProject
 from deepreview.checks.run import check_names, run_checks
 from deepreview.model.options import Options
 from deepreview.policy.architecture import load_architecture
@@ -24,15 +26,8 @@ def check(repo, monkeypatch):
         policy = Project(Options(folder=repo.root)).policy_tree
         (architecture, problems), (fitness, more) = load_architecture(policy), load_fitness(policy)
         assert problems + more == []
-        return run_checks(
-            change,
-            architecture,
-            fitness,
-            names=["fitness:r"] if rule else [only] if only else check_names(architecture, fitness),
-            whole_project=whole,
-            entropy=entropy,
-            left_out=LeftOut([]).by_name,
-            cache_folder=repo.scratch / "cache",
-        )
+        project = CheckedProject(change, whole, LeftOut([]).by_name, ParseCaches(repo.scratch / "cache"))
+        names = ["fitness:r"] if rule else [only] if only else check_names(architecture, fitness)
+        return run_checks(project, architecture, fitness, names, entropy=entropy)
 
     return run

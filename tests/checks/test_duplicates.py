@@ -149,6 +149,42 @@ def test_generated_and_huge_files_are_named_and_skipped(repo, check):
     assert outcome.findings == () and [file.path for file in outcome.skipped] == ["api.py", "big.py"]
 
 
+@pytest.mark.parametrize(("copies", "signatures"), [(12, 4), (560, 1)])
+def test_many_copies_are_one_finding(repo, check, copies, signatures):
+    repo.land({"a.py": RETRY})
+    repo.write({f"c{n}.py": RETRY.replace("limit):", "limit" + ", _" * (n % signatures) + "):") for n in range(copies)})
+    [finding] = check().findings
+    assert finding.size == 10 * (copies + 1)
+
+
+@pytest.mark.parametrize(
+    ("setting", "paths", "reported"),
+    [
+        ("", ["test_a.py", "test_b.py"], True),
+        ("check_tests: false", ["test_a.py", "test_b.py"], False),
+        ("check_tests: false", ["a.py", "test_b.py"], True),
+        ("", ["migrations/0001_a.py", "migrations/0002_b.py"], False),
+        ("", ["migrations/0001_a.py", "b.py"], True),
+        ("", ["a_pb2.py", "b.py"], False),
+    ],
+)
+def test_copies_that_are_expected(repo, check, setting, paths, reported):
+    repo.land({".deep-review/rules.yaml": f"entropy: {{{setting}}}\n", paths[0]: RETRY})
+    repo.write({paths[1]: RETRY})
+    assert bool(check().findings) == bool(check(whole=True).findings) == reported
+
+
+@pytest.mark.parametrize(
+    ("copy", "severity"),
+    [(RENAMED, "warning"), (RETRY.replace(", limit):", "):"), "warning"), (RENAMED.replace(", limit):", "):"), "note")],
+    ids=["function", "verbatim-part", "renamed-part"],
+)
+def test_a_short_fragment_with_other_names_may_be_a_note(repo, check, copy, severity):
+    repo.land({".deep-review/rules.yaml": "entropy: {min_fragment_tokens: 100}\n", "a.py": RETRY})
+    repo.write({"b.py": copy})
+    assert [finding.severity for finding in check().findings] == [severity]
+
+
 PIECES = [*"\"'`/*#\\\n\r\t (){}$.,=:é\u2028\x0c", '"""', "import ", "use ", "r#", "x", "1", "def ", "--", "=>"]
 
 

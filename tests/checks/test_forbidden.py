@@ -34,7 +34,7 @@ def test_the_rule_does_not_match_its_own_file(repo, check):
 
 def test_a_nul_byte_does_not_hide_a_source_file(repo, check):
     repo.write({"a.js": "// \0\nenv.KEY\n", "logo.png": b"\0env.KEY"})
-    assert [(problem.level, problem.path) for problem in check(NO_ENV).problems] == [("error", "a.js")]
+    assert [finding.place for finding in check(NO_ENV).findings] == ["a.js:2"]
 
 
 def test_a_runaway_pattern_is_an_error_and_is_given_up(repo, check, monkeypatch):

@@ -1,13 +1,20 @@
 import pytest
 
-from deepreview.code.file_kinds import forbids_edits, has_generated_name, is_boilerplate, is_test, says_generated
+from deepreview.code.file_kinds import (
+    forbids_edits,
+    has_generated_name,
+    inline_test_lines,
+    is_boilerplate,
+    is_test,
+    says_generated,
+)
 
 TESTS = """tests/a.py test/a.js app/tests.py app/test_cart.py conftest.py cart_test.go cart.test.ts cart.spec.tsx
     spec/cart_spec.rb src/test/java/Cart.java CartTest.java CartIT.java CartSpec.scala Shop.Tests/Cart.cs
     ShopTests/Cart.swift src/androidTest/Cart.kt src/__mocks__/fs.js e2e/login.ts login.cy.ts types/a.test-d.ts
     pkg/testdata/a.go integration-tests/a.js src/tests.rs cart-test.js"""
 BOILERPLATE = """shop/migrations/0001_initial.py app/alembic/versions/e241_add.py db/migrate/20240101_add.rb manage.py
-    src/components/ui/alert-dialog.tsx web/vite.config.ts Button.stories.tsx db/schema.rb"""
+    web/vite.config.ts Button.stories.tsx db/schema.rb"""
 GENERATED = "api.pb.go api_pb2.py routeTree.gen.ts src/__generated__/a.ts a.generated.ts a.min.js user.g.dart"
 OWN = """src/contest.py latest.go attestation/a.py Latest.java OpenApiSpec.java protest/a.js src/testing.py AUDIT.py
     db/migrations/executor.py src/components/ui/Cart.tsx src/app.config.ts generator.py gen/a.py spec.py"""
@@ -56,3 +63,13 @@ def test_a_header_that_only_names_a_tool(header):
 )
 def test_a_file_that_only_speaks_of_generated_ones(text):
     assert not says_generated(text.encode()) and not forbids_edits(text.encode())
+
+
+def test_components_are_boilerplate_only_where_a_tool_copies_them_in():
+    path = "web/src/components/ui/alert-dialog.tsx"
+    assert is_boilerplate(path, {"web/components.json"}) and not is_boilerplate(path, {"docs/components.json"})
+
+
+def test_rust_keeps_tests_within_its_source_files():
+    text = "#[cfg(test)]\nuse a;\nfn f() {\n}\n#[cfg(test)]\nmod tests {\n    fn g() {\n    }\n}\nfn h() {}\n"
+    assert inline_test_lines("a.rs", text) == {5, 6, 7, 8, 9}

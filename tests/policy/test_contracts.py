@@ -102,3 +102,13 @@ def test_only_the_newest_receipt_counts(repo):
     repo.write({".deep-work/sessions/two/receipt.json": "{ broken"})
     repo.review(reviewer)
     assert ["DEAD_EXPORTS" in prompt for prompt in reviewer.prompts] == [True, False]
+
+
+@pytest.mark.parametrize("flags", [(), ("--base-policy",)])
+def test_a_change_that_breaks_a_contract_is_an_error(repo, flags):
+    old_and_broken = PATH.replace("007", "001")
+    repo.land({PATH: CONTRACT, old_and_broken: "a: [\n"})
+    repo.write({PATH: CONTRACT + "a: [\n", old_and_broken: "b: [\n"})
+    result = repo.json("check", *flags)
+    assert [(p["level"], p["path"]) for p in result["problems"]] == [("error", PATH), ("warning", old_and_broken)]
+    assert result["verdict"] == "INCOMPLETE"

@@ -134,3 +134,56 @@ def test_nothing_is_written_through_a_symlink(repo):
 def test_files_that_git_ignores_are_pointed_out(repo):
     repo.land({".gitignore": ".deep-review/\n"})
     assert f"Git ignores {RULES}" in repo.run("init", "--yes").stdout
+
+
+def lines(number):
+    return "".join(f"x{n} = {n}\n" for n in range(number))
+
+
+def proposal(repo):
+    return {file["path"]: file for file in repo.json("init", "--dry-run")["files"]}
+
+
+def test_it_says_how_often_each_rule_would_have_spoken(repo):
+    repo.land(PYTHON)
+    repo.land({"src/app/db/rows.py": "from app.web import routes\n"})
+    repo.land({"README.md": "No source changes.\n"})
+    repo.land(PYTHON)
+    assert "architecture:layers would have warned in 1 of 3 commits" in repo.run("init", "--dry-run").stdout
+    assert {"rule": "fitness:no-import-cycles", "effect": "blocked", "commits": 1} in proposal(repo)[FITNESS]["trials"]
+
+
+def test_rules_that_recent_commits_broke_are_not_proposed(repo):
+    for _ in range(2):
+        repo.land({**PYTHON, "src/app/db/rows.py": "from app.web import routes\n", "long.py": lines(350)})
+        repo.land({**PYTHON, "long.py": ""})
+    files = proposal(repo)
+    rules = yaml.safe_load(files[RULES]["text"])
+    assert "architecture" not in rules and rules["style"]["max_file_lines"] == 400
+    assert "no-import-cycles" not in files[FITNESS]["text"] and "no-python-debugger" in files[FITNESS]["text"]
+
+
+def test_tests_and_generated_files_neither_set_the_limit_nor_break_it(repo):
+    others = dict.fromkeys(["test_a.py", "a_pb2.py", "migrations/0001_a.py"], lines(900))
+    repo.land({"a.py": "", **others})
+    repo.run("init", "--yes")
+    repo.land(dict.fromkeys(others, ""))
+    repo.write({**others, "a.py": lines(301)})
+    assert [finding["path"] for finding in repo.json("check")["findings"]] == ["a.py"]
+
+
+def test_a_fixture_that_does_not_parse_leaves_the_rule_required(repo):
+    repo.land({"a.py": "", "tests/fixtures/broken.py": "def (:\n"})
+    rule = json.loads(proposal(repo)[FITNESS]["text"])["rules"][0]
+    assert (rule["severity"], rule["exclude"]) == ("required", ["tests/fixtures/broken.py"])
+
+
+def test_a_host_gets_the_proposal_as_json_and_writes_the_chosen_files(repo):
+    repo.land(PYTHON)
+    files = proposal(repo)
+    assert list(files) == [RULES, FITNESS, ".deepreview"] and repo.git("status", "--short") == ""
+    assert repo.json("init", "--yes", "--only", f"./{FITNESS}")["written"] == [FITNESS]
+    assert repo.git("ls-files", "--others") == FITNESS and repo.read(FITNESS) == files[FITNESS]["text"]
+    assert repo.json("init", "--dry-run")["existing"] == [FITNESS]
+    wrong = repo.run("init", "--yes", "--only", ".deep-review/rules.yml")
+    assert wrong.returncode == 2 and f"Did you mean '{RULES}'" in wrong.stderr

@@ -18,7 +18,13 @@ def test_imports_with_no_cycle_all_follow_the_order(names, ranks):
 
 
 def test_a_stray_import_does_not_hide_the_order():
-    assert layers_of(*["web/a.py > db/b.py"] * 12, "db/b.py > web/c.py").order == ("web", "db")
+    assert layers_of(*["web/a.py > db/b.py"] * 20, "db/b.py > web/c.py").order == ("web", "db")
+    assert layers_of(*["web/a.py > db/b.py"] * 12, "db/b.py > web/c.py").order == ()
+
+
+def test_a_part_that_imports_nothing_goes_to_the_bottom():
+    found = layers_of("cli/a.py > version/v.py", "cli/a.py > web/w.py", "web/w.py > http/h.py", "http/h.py > net/n.py")
+    assert found.order[:3] == ("cli", "web", "http")
 
 
 def test_a_part_that_goes_both_ways_is_left_out():

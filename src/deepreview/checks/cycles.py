@@ -136,5 +136,6 @@ def _finding(check: Check, steps: list[Edge], tangled: int) -> Finding:
         detail,
         "Remove one of these imports, for example by moving what the files share into a module of its own.",
         "architecture",
+        size=len(files),
     )
     return replace(finding, severity="note") if put_off else finding

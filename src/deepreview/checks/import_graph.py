@@ -5,7 +5,6 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from deepreview.checks.outcome import CheckOutcome
-from deepreview.checks.parse_cache import ParseCache
 from deepreview.checks.project import Project, Snapshot
 from deepreview.checks.rule import Check
 from deepreview.code.imports.facts import Facts, Import, Resolver
@@ -85,7 +84,6 @@ class Imports:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._caches: dict[str, ParseCache[Facts]] = {}
         self._old_imports: dict[tuple[str, bool], set[str]] = {}
         self.now = Graph(project.now, self._facts)
 
@@ -128,17 +126,16 @@ class Imports:
                     names.update((old.target, old.unit))
         return not self._old_imports[key].isdisjoint((old_path(edge.target), edge.unit))
 
-    def save(self) -> None:
-        for known in self._caches.values():
-            known.save()
+    def read_ahead(self, files: Snapshot) -> None:
+        """Parse these files now, all at once. Starting the parser costs more than most files do."""
+        for language in READERS:
+            self._facts(files, language)
 
     def _facts(self, files: Snapshot, language: str) -> dict[str, Facts]:
-        if language not in self._caches:
-            name = f"imports-{language.lower()}-{_CACHE_VERSION}"
-            self._caches[language] = ParseCache(self._project.cache_folder, name, Facts)
+        known = self._project.caches.named(f"imports-{language.lower()}-{_CACHE_VERSION}", Facts)
         paths = [path for path in files.paths if language_of(path) == language and not self._project.left_out(path)]
         try:
-            return files.parsed(paths, self._caches[language], read_imports)
+            return files.parsed(paths, known, read_imports)
         except OSError as error:
             return dict.fromkeys(paths, Facts(trouble=f"the parser did not run ({error})"))
 

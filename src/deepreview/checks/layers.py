@@ -28,6 +28,7 @@ def check_layers(check: Check, imports: Imports) -> CheckOutcome:
     layer_of = _layer_finder((*check.rule.layers, *check.rule.cross_cutting))
     sources = [path for path in imports.suspects if layer_of(path) in check.rule.layers and check.covers(path)]
     found = _violations(check, imports.now, sources, layer_of)
+    found = [violation for violation in found if not _is_exempt(check, violation.edge)]
     if found and project.only_new:
         old_sources = {*project.old_files, *(path for path in sources if not project.edited(path))}
         old = _violations(check, imports.before, filter(check.covers, old_sources), layer_of)
@@ -42,6 +43,11 @@ def check_layers(check: Check, imports: Imports) -> CheckOutcome:
         + unknown_aliases(check, imports, sources)
         + unread_languages(check, lambda path: layer_of(path) in check.rule.layers)
     )
+
+
+def _is_exempt(check: Check, edge: Edge) -> bool:
+    blob = check.project.now.blob(edge.source)
+    return blob is not None and edge.line in check.exempt_lines(edge.source, blob)
 
 
 def _layer_finder(layers: tuple[str, ...]) -> LayerOf:

@@ -1,4 +1,4 @@
-"""Files that are too long. One that was too long before is reported only if the change makes it longer."""
+"""Files that are too long. On a change, those that it takes past the limit."""
 
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.rule import Check
@@ -19,22 +19,19 @@ def check_line_count(check: Check) -> CheckOutcome:
         old = project.old_files.get(old_path) if project.only_new and covers(old_path) else None
         if (old and old.digest == blob.digest) or (blob.kind == "binary" and not language_of(path)):
             continue
+        lines, old_lines = _count_lines(check, path, blob), _count_lines(check, old_path, old)
         if reason := why_unread(blob):
             unread[path] = reason
-        elif (lines := _count_lines(blob)) > max(limit, _count_lines(old)):
-            growth = f", up from {_count_lines(old):,}" if old else ""
-            findings.append(
-                check.finding(
-                    path,
-                    None,
-                    f"The file is over the limit of {limit:,} lines",
-                    f"It has {lines:,} lines{growth}.",
-                    "Split it by responsibility.",
-                    "architecture",
-                )
-            )
+        elif old_lines <= limit < lines or (check.forbids_growth and limit < old_lines < lines):
+            title = f"The file is over the limit of {limit:,} lines"
+            detail = f"It has {lines:,} lines, up from {old_lines:,}." if old else f"It has {lines:,} lines."
+            fix = "Split it by responsibility."
+            findings.append(check.finding(path, None, title, detail, fix, "architecture", size=lines))
     return CheckOutcome(tuple(findings)) + check.unchecked(unread)
 
 
-def _count_lines(blob: Blob | None) -> int:
-    return blob.data.count(b"\n") + (not blob.data.endswith(b"\n")) if blob and blob.data else 0
+def _count_lines(check: Check, path: str, blob: Blob | None) -> int:
+    if blob is None or not (text := blob.text):
+        return 0
+    lines = text.count("\n") + (not text.endswith("\n"))
+    return max(lines - len(check.exempt_lines(path, blob)), 0)

@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -66,3 +66,20 @@ class ParseCache(Generic[T]):
             self._packs.append(pack)
             # Cache files are pruned by age.
             os.utime(pack)
+
+
+class ParseCaches:
+    """Each cache is loaded once, however many changes are checked. With no folder they last only for this run."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self._caches: dict[str, ParseCache[Any]] = {}
+
+    def named(self, name: str, shape: type[T]) -> ParseCache[T]:
+        if name not in self._caches:
+            self._caches[name] = ParseCache(self._folder, name, shape)
+        return self._caches[name]
+
+    def save(self) -> None:
+        for known in self._caches.values():
+            known.save()

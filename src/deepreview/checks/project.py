@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache, cached_property
-from pathlib import Path
 from typing import TypeVar
 
-from deepreview.checks.parse_cache import ParseCache
+from deepreview.change.marks import marked_generated
+from deepreview.checks.parse_cache import ParseCache, ParseCaches
+from deepreview.code.file_kinds import has_generated_name, is_boilerplate
+from deepreview.code.languages import language_of
 from deepreview.model.change import Change, FileChange, lines_of
 from deepreview.system.blob import Blob
 from deepreview.system.tree import Tree
-from deepreview.text.secrets import is_secret
 
 T = TypeVar("T")
 
@@ -60,6 +61,10 @@ class Snapshot(Tree):
         for start in range(0, len(unread), _PARSED_AT_ONCE):
             blobs = dict(stored.read(unread[start : start + _PARSED_AT_ONCE]))
             keys = {path: _key(path, self.blob_id(path) or blob.digest) for path, blob in blobs.items()}
+            for path, blob in blobs.items():
+                # A file that was parsed while it was part of a change is known by its digest.
+                if (entry := known.get(_key(path, blob.digest))) is not None and known.get(keys[path]) is None:
+                    known.put(keys[path], entry)
             new = [(path, blob) for path, blob in blobs.items() if known.get(keys[path]) is None]
             for (path, _), entry in zip(new, parse(new) if new else (), strict=True):
                 known.put(keys[path], entry)
@@ -73,12 +78,12 @@ def _key(path: str, content_id: str) -> str:
 
 class Project:
     def __init__(
-        self, change: Change, whole: bool, left_out: Callable[[str], str | None], cache_folder: Path | None
+        self, change: Change, whole: bool, left_out: Callable[[str], str | None], caches: ParseCaches | None = None
     ) -> None:
         self.change = change
         self.whole = whole
         self.left_out = cache(left_out)
-        self.cache_folder = cache_folder
+        self.caches = caches or ParseCaches()
         # Whether a fault that was there before the change goes unreported.
         self.only_new = not whole and not change.named
         self.renamed_from = {file.path: file.renamed_from for file in change.files if file.renamed_from}
@@ -104,6 +109,18 @@ class Project:
         """The files to report on."""
         return self.now.paths if self.whole else [file.path for file in self.change.files if file.new]
 
+    def is_generated(self, path: str) -> bool:
+        """By its name, or because the base marks it `linguist-generated`."""
+        return has_generated_name(path) or path in self._marked_generated
+
+    def is_boilerplate(self, path: str) -> bool:
+        return is_boilerplate(path, self.now.entries)
+
+    @cached_property
+    def _marked_generated(self) -> set[str]:
+        sources = [path for path in self.now.paths if language_of(path)]
+        return marked_generated(self.change.tree, self.change.scope.base, sources)
+
     def old_path(self, path: str) -> str:
         return self.renamed_from.get(path, path)
 
@@ -118,7 +135,7 @@ class Project:
         if self._quoted[0] != path:
             blob = self.now.blob(path)
             file = self.edited(path)
-            secret = blob is None or is_secret(path, blob.data) or bool(file and file.secret)
+            secret = blob is None or self.now.holds_secrets(path, blob.data) or bool(file and file.secret)
             self._quoted = (path, [] if secret else lines_of(blob))
         return "".join(self._quoted[1][line - 1 : line]).strip()[:_MAX_QUOTE] or None
 

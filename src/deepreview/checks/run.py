@@ -1,71 +1,58 @@
 """Which checks a project has, and running them."""
 
-from collections.abc import Callable, Collection
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator
 
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.checks.project import Project
-from deepreview.checks.rule import Check
-from deepreview.model.answers import Severity
-from deepreview.model.change import Change
+from deepreview.checks.rule import Check, Guideline
 from deepreview.policy.architecture import Architecture
 from deepreview.policy.fitness import Fitness, FitnessRule
 
+LAYERS, FILE_LINES = "architecture:layers", "style:max_file_lines"
 DUPLICATE, NAMING = "entropy:duplicate", "entropy:naming"
 
 
 def check_names(architecture: Architecture, fitness: Fitness) -> list[str]:
     """The names that `--rule` accepts."""
-    return [*_rules(architecture, fitness), DUPLICATE, NAMING]
+    guidelines = {LAYERS: architecture.layers, FILE_LINES: architecture.max_file_lines}
+    declared = [name for name, setting in guidelines.items() if setting]
+    return [*declared, *(f"fitness:{rule.id}" for rule in fitness.rules), DUPLICATE, NAMING]
 
 
 def run_checks(
-    change: Change,
-    architecture: Architecture,
-    fitness: Fitness,
-    *,
-    names: Collection[str],
-    whole_project: bool,
-    entropy: bool,
-    left_out: Callable[[str], str | None],
-    cache_folder: Path | None,
+    project: Project, architecture: Architecture, fitness: Fitness, names: Collection[str], *, entropy: bool = False
 ) -> CheckOutcome:
-    """Run the named checks on what the change brought in, or with `whole_project` on every file.
+    """Run the named checks.
 
     `entropy` widens only the duplicate and naming checks to every file. Naming runs only then, or when it is named
-    without the duplicate check. `left_out` gives the reason why a file is not the project's own code.
+    without the duplicate check.
     """
-    project = Project(change, whole_project, left_out, cache_folder)
-    rules = _rules(architecture, fitness)
-    outcome = _run_rules(project, [Check(name, *rules[name], project) for name in rules if name in names])
-    if entropy and not whole_project:
-        project = Project(change, True, left_out, cache_folder)
+    outcome = _run_rules(project, [check for check in _checks(project, architecture, fitness) if check.name in names])
+    if entropy and not project.whole:
+        project = Project(project.change, True, project.left_out, project.caches)
     if DUPLICATE in names:
         from deepreview.checks.duplicates.check import check_duplicates
 
-        outcome += check_duplicates(project, architecture.max_similar_blocks)
+        outcome += check_duplicates(project, architecture.entropy)
     if NAMING in names and (entropy or DUPLICATE not in names):
         from deepreview.checks.naming import check_naming
 
         outcome += check_naming(project, architecture.naming)
+    project.caches.save()
     return outcome
 
 
-def _rules(architecture: Architecture, fitness: Fitness) -> dict[str, tuple[Severity, FitnessRule]]:
-    """What rules.yaml says is checked as if fitness.json had said it, at the severity between its two."""
-    rules: dict[str, tuple[Severity, FitnessRule]] = {}
+def _checks(project: Project, architecture: Architecture, fitness: Fitness) -> Iterator[Check]:
+    """What rules.yaml says is checked as if fitness.json had said it, but as a guideline."""
     if layers := architecture.layers:
         shared = architecture.cross_cutting
         rule = FitnessRule(id="layers", kind="layer-violation", required=False, layers=layers, cross_cutting=shared)
-        rules["architecture:layers"] = ("warning", rule)
+        yield Guideline(LAYERS, rule, project, covers_tests=False)
     if limit := architecture.max_file_lines:
-        rules["style:max_file_lines"] = (
-            "warning",
-            FitnessRule(id="size", kind="line-count", required=False, max=limit),
-        )
+        rule = FitnessRule(id="size", kind="line-count", required=False, max=limit)
+        yield Guideline(FILE_LINES, rule, project, covers_tests=architecture.limits_tests)
     for rule in fitness.rules:
-        rules[f"fitness:{rule.id}"] = ("critical" if rule.required else "note", rule)
-    return rules
+        yield Check(f"fitness:{rule.id}", "critical" if rule.required else "note", rule, project)
 
 
 def _run_rules(project: Project, checks: list[Check]) -> CheckOutcome:
@@ -82,6 +69,4 @@ def _run_rules(project: Project, checks: list[Check]) -> CheckOutcome:
         "forbidden-pattern": forbidden.check_forbidden,
         "colocated": colocated.check_colocated,
     }
-    outcome = sum((runners[check.rule.kind](check) for check in checks), CheckOutcome())
-    imports.save()
-    return outcome
+    return sum((runners[check.rule.kind](check) for check in checks), CheckOutcome())

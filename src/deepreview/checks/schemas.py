@@ -6,6 +6,8 @@ from itertools import chain, islice
 from pathlib import Path
 from threading import Event
 
+from msgspec.structs import replace
+
 from deepreview.checks.outcome import CheckOutcome
 from deepreview.model.change import Change
 from deepreview.model.results import Finding
@@ -19,7 +21,7 @@ from deepreview.system.parallel import in_parallel
 from deepreview.system.process import Finished, run_process
 from deepreview.system.tree import Tree
 from deepreview.text.secrets import is_secret, without_credentials, without_keys
-from deepreview.text.strings import one_line, printable
+from deepreview.text.strings import count, one_line, printable
 
 COMMAND_SECONDS = 30
 _FILES_AT_ONCE = 4
@@ -69,6 +71,8 @@ def _check_file(tree: Tree, path: str, schemas: list[Schema], untrusted: bool, s
     blob = tree.blob(path)
     if blob is None:
         return
+    if tree.holds_secrets(path):
+        blob = replace(blob, encrypted=True)
     for schema in schemas:
         if blob.kind in ("symlink", "submodule"):
             yield Skipped(path, f"{schema.check_name} was not checked: a {blob.kind} is not followed")
@@ -102,9 +106,9 @@ def check_json_schema(rule: str, schema: JsonSchema, path: str, blob: Blob) -> I
     except ValueError as error:
         violations.append((None, f"The data cannot be read as JSON values: {_brief(str(error))}"))
     if violations:
-        lines = [text for _, text in violations[:_MAX_VIOLATIONS]] + ["…and more."] * (
-            len(violations) > _MAX_VIOLATIONS
-        )
+        lines = [text for _, text in violations[:_MAX_VIOLATIONS]]
+        if len(violations) > _MAX_VIOLATIONS:
+            lines.append("More violations are not listed: fix these and check again.")
         title = f"The file does not satisfy the JSON Schema in {schema.label}"
         yield _finding(rule, path, blob, title, "\n".join(lines), violations[0][0])
 
@@ -155,12 +159,13 @@ def _account(done: Finished) -> str:
     }
     output = without_keys("\n".join(filter(None, (done.stdout.strip(), done.stderr.strip()))))
     if len(output) > _MAX_OUTPUT_CHARACTERS:
-        output = f"{output[: _MAX_OUTPUT_CHARACTERS // 2]}\n…\n{output[-_MAX_OUTPUT_CHARACTERS // 2 :]}"
+        kept, cut = _MAX_OUTPUT_CHARACTERS // 2, count(len(output) - _MAX_OUTPUT_CHARACTERS, "character")
+        output = f"{output[:kept]}\n[{cut} cut here. Run the command to see them.]\n{output[-kept:]}"
     return f"{endings.get(done.ending, f'It exited with status {done.status}.')}\n{output}".strip()
 
 
 def _finding(rule: str, path: str, blob: Blob, title: str, detail: str, line: int | None = None) -> Finding:
-    if is_secret(path, blob.data):
+    if blob.encrypted or is_secret(path, blob.data):
         detail, line = _WITHHELD, None
     detail = printable(without_credentials(detail))
     return Finding(rule=rule, path=path, line=line, severity="critical", title=title, detail=detail)

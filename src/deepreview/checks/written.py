@@ -25,7 +25,7 @@ def why_not_scanned(blob: Blob) -> str:
 def written_files(project: Project, paths: list[str], skipped: list[Skipped]) -> Iterator[tuple[str, str]]:
     """Each file's path and text. Those that are passed over are added to `skipped`."""
     for path, blob in project.now.read(paths):
-        if reason := why_not_scanned(blob):
+        if reason := "it is generated" if project.is_generated(path) else why_not_scanned(blob):
             skipped.append(Skipped(path, f"not scanned for entropy: {reason}"))
         else:
             yield path, blob.text

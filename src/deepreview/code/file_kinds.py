@@ -1,7 +1,9 @@
 """Tells tests, generated files and a framework's boilerplate from the code that a project's people design."""
 
 import re
+from collections.abc import Container
 from functools import cache
+from pathlib import PurePosixPath
 
 _TEST_FOLDER = (
     r"(?i:tests?|specs?|e2e|cypress|testdata|test[-_](?:data|utils?|helpers?|support)|testutils?|testsuite|fixtures"
@@ -11,6 +13,7 @@ _TEST_NAME = (
     r"^(?:test_|tests?\.|conftest\.py$)|[._-](?:tests?|spec|unittest)\.|\.(?:cy|e2e|test-d)\.\w+$"
     r"|[a-z0-9](?:Tests?|TestCase|IT)\.\w+$|[a-z0-9]Spec\.(?:scala|groovy|kt|swift|hs)$"
 )
+_RUST_TESTS = r"(?ms)^#\[(?:cfg\((?:all\()?test\b[^\n]*|test\]\s*?)\n[^;{]{0,500}+\{.*?(?:^\}|\Z)"
 _GENERATED_PATH = (
     r"(?:^|/)(?:__generated__|generated(?:-sources)?|\.yarn)/"
     r"|(?:[._-]generated|\.gen|\.min|\.bundle|\.pb|\.pb\.gw|_pb2|_pb2_grpc|_pb|\.freezed)\.[^/]+$"
@@ -20,13 +23,14 @@ _BOILERPLATE_PATH = (
     # Migrations of Django, Alembic, Rails, Laravel, Prisma, TypeORM, Ecto and Entity Framework: numbered or dated.
     r"(?i:(?:^|/)(?:migrations?|migrate)/(?:[^/]+/)?[vm_]?\d[^/]*$|(?:^|/)(?:alembic|migrations)/versions/)"
     r"|(?:^|/)(?:alembic|migrations)/env\.py$|(?:^|/)db/schema\.rb$|ModelSnapshot\.cs$"
-    r"|(?:^|/)(?:manage|asgi|wsgi)\.py$|(?:^|/)(?:next|vite|nuxt)-env\.d\.ts$|(?:^|/)MavenWrapperDownloader\.java$"
+    r"|(?:^|/)manage\.py$|(?:^|/)(?:next|vite|nuxt)-env\.d\.ts$|(?:^|/)MavenWrapperDownloader\.java$"
     # Each package of a monorepo has its own, much like the next one's.
     r"|(?:^|/)(?:(?:babel|eslint|jest|metro|next|nuxt|playwright|postcss|prettier|rollup|svelte|tailwind|tsup|vite"
     r"|vitest|webpack|astro)\.config|\.eslintrc|karma\.conf)\.[^/]+$"
-    # Storybook's stories, and the components that shadcn/ui copies in, which it names in lower case.
-    r"|\.stories\.[^/]+$|(?:^|/)components/ui/(?:[a-z-]+/[^/]+|[a-z-]+\.[jt]sx)$"
+    r"|\.stories\.[^/]+$"
 )
+# The components that shadcn/ui copies into a project, which has a components.json for it.
+_COPIED_COMPONENT = r"(?:^|/)components/ui/(?:[a-z-]+/[^/]+|[a-z-]+\.[jt]sx)$"
 
 _HEADER_BYTES = 2000
 _COMMENT = r"[ \t]*+(?://|#|/\*|\*|--|<!--|;|%|\"\"\"|'''|\(\*|\{-)"
@@ -56,9 +60,19 @@ def is_test(path: str) -> bool:
     return any(map(is_test_folder, folders)) or bool(re.search(_TEST_NAME, name))
 
 
-@cache
-def is_boilerplate(path: str) -> bool:
+def inline_test_lines(path: str, text: str) -> set[int]:
+    """The lines of tests within a source file, counting from 1. Rust keeps its unit tests there."""
+    lines: set[int] = set()
+    for module in re.finditer(_RUST_TESTS, text) if path.endswith(".rs") else ():
+        first = text.count("\n", 0, module.start()) + 1
+        lines.update(range(first, first + module[0].count("\n") + 1))
+    return lines
+
+
+def is_boilerplate(path: str, project_paths: Container[str] = ()) -> bool:
     """What a framework writes once and people then keep. It can hold a bug, but its form is not their choice."""
+    if re.search(_COPIED_COMPONENT, path):
+        return any(str(folder / "components.json") in project_paths for folder in PurePosixPath(path).parents)
     return bool(re.search(_BOILERPLATE_PATH, path))
 
 

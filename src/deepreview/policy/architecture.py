@@ -29,14 +29,23 @@ class LayersSection(Struct, frozen=True):
 
 
 class StyleSection(Struct, frozen=True):
+    """With `check_tests` false, tests may be of any length."""
+
     max_file_lines: Positive | None = None
+    check_tests: bool = True
     naming: Annotated[str, Meta(examples=list(get_args(Convention)))] | dict[str, Any] | None = None
 
 
 class EntropySection(Struct, frozen=True):
-    """A duplicate is a note while its copies number fewer than `max_similar_blocks`."""
+    """A duplicate is a note while its copies number fewer than `max_similar_blocks`.
+
+    So is a part of a function, with other names or literals, that has fewer tokens than `min_fragment_tokens`. With
+    `check_tests` false, tests may repeat each other.
+    """
 
     max_similar_blocks: Annotated[int, Meta(ge=0)] = 2
+    min_fragment_tokens: Annotated[int, Meta(ge=0)] = 50
+    check_tests: bool = True
 
 
 class ArchitectureFile(Struct, frozen=True):
@@ -53,8 +62,9 @@ class Architecture(Struct, frozen=True, kw_only=True):
     layers: tuple[str, ...] = ()
     cross_cutting: tuple[str, ...] = ()
     max_file_lines: int | None = None
+    limits_tests: bool = True
     naming: Convention | None = None
-    max_similar_blocks: int = 2
+    entropy: EntropySection = EntropySection()
 
 
 def load_architecture(tree: Tree) -> tuple[Architecture, list[Problem]]:
@@ -76,8 +86,9 @@ def load_architecture(tree: Tree) -> tuple[Architecture, list[Problem]]:
         layers={"top-down": layers.layers, "bottom-up": layers.layers[::-1], None: ()}[direction],
         cross_cutting=layers.cross_cutting,
         max_file_lines=style.max_file_lines,
+        limits_tests=style.check_tests,
         naming=cast(Convention | None, naming),
-        max_similar_blocks=entropy.max_similar_blocks,
+        entropy=entropy,
     )
     return architecture, problems
 

@@ -1,5 +1,6 @@
 """Finds the layers that a project's imports already follow."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,8 +12,8 @@ Traffic = Counter[tuple[str, str]]
 _MAX_LAYERS = 20
 # Single modules join only a short list: an order of many would be mostly guesses.
 _MAX_WITH_MODULES = 8
-# Past this share of imports against an order, they are no strays: the order is wrong.
-_MAX_SHARE_AGAINST = 0.1
+# An import against the order is a stray if this many go the other way between its two parts. Else they have no order.
+_ALONG_PER_STRAY = 20
 # These gather what lies beside them, and are imported from there too.
 _INDEXES = frozenset({"__init__", "__main__", "index", "mod", "lib"})
 _CROSS_CUTTING = re.compile(
@@ -73,9 +74,10 @@ def _layers_in(folder: str, sources: Sequence[str], imports: Iterable[tuple[str,
     while traffic:
         order = _order(traffic)
         against = Counter({(a, b): n for (a, b), n in traffic.items() if order.index(a) > order.index(b)})
-        if against.total() <= _MAX_SHARE_AGAINST * traffic.total():
+        no_strays = Counter({(a, b): n for (a, b), n in against.items() if traffic[b, a] < _ALONG_PER_STRAY * n})
+        if not no_strays:
             return Layers(tuple(order), tuple(shared), tuple(sorted(tangled)), traffic.total() - against.total())
-        blame, load = _load(against), _load(traffic)
+        blame, load = _load(no_strays), _load(traffic)
         tangled.append(max(order, key=lambda name: blame[name] / load[name]))
         traffic = _without(traffic, tangled)
     return Layers()
@@ -94,12 +96,22 @@ def _load(traffic: Traffic) -> Counter[str]:
 
 
 def _order(traffic: Traffic) -> list[str]:
-    """Next from the top is the part that the rest import least, for its size. Without a cycle, nothing goes up."""
-    order, left = [], sorted(_load(traffic))
+    """Without a cycle, nothing goes up. Where the imports leave a choice, what is mostly imported goes down.
+
+    The next import is likelier to lead to such a part than to start from it.
+    """
+    load = _load(traffic)
+    importing = {name: sum(traffic[name, other] for other in load) / load[name] for name in load}
+    order, left = [], sorted(load)
     while left:
         incoming = {name: sum(traffic[other, name] for other in left) for name in left}
         outgoing = {name: sum(traffic[name, other] for other in left) for name in left}
-        *_, top = min((incoming[name] / (outgoing[name] + 1), -outgoing[name], name) for name in left)
+        unused = [name for name in left if not incoming[name] and outgoing[name]]
+        leaves = [name for name in left if not outgoing[name]]
+        if unused or len(leaves) == len(left):
+            top = max(unused or leaves, key=lambda name: (importing[name], -load[name]))
+        else:
+            top = min(left, key=lambda name: incoming[name] / outgoing[name] if outgoing[name] else math.inf)
         order.append(top)
         left.remove(top)
     return order

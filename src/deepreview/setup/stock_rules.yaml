@@ -19,7 +19,7 @@ python_pitfalls:
 javascript_pitfalls:
   description: Lost promises, unchecked casts and falsy values taken for missing ones
   match:
-    include: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte}"]
+    include: ["**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro}"]
     exclude: ["**/{vendor,node_modules}/**", "**/*.generated.*", "**/*.min.js"]
   review:
     strategy: matches_together

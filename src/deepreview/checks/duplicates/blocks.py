@@ -26,6 +26,13 @@ class Block(NamedTuple):
     def lines(self) -> range:
         return range(self.tokens.line(self.start), self.tokens.line(self.end - 1) + 1)
 
+    @property
+    def windows(self) -> Sequence[int]:
+        """Those that lie wholly within the block."""
+        statements = self.tokens.statements
+        first, last = bisect_left(statements, self.start), bisect_left(statements, self.end - MIN_TOKENS + 1)
+        return self.tokens.windows[first:last]
+
 
 class Duplicate(NamedTuple):
     block: Block

@@ -1,27 +1,28 @@
 """`entropy:duplicate`: every duplicate in the project, or those that a change adds."""
 
 from array import array
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from deepreview.checks.duplicates.blocks import Block, Duplicate, Finder
+from deepreview.checks.duplicates.groups import joined
 from deepreview.checks.outcome import CheckOutcome
-from deepreview.checks.parse_cache import ParseCache
 from deepreview.checks.project import Project
 from deepreview.checks.written import by_language, why_not_scanned, written_files
+from deepreview.code.file_kinds import inline_test_lines, is_test
 from deepreview.code.languages import language_of
 from deepreview.code.tokens import MIN_TOKENS, Tokens
 from deepreview.model.results import Finding
+from deepreview.policy.architecture import EntropySection
 from deepreview.problems import Skipped
 from deepreview.system.blob import Blob
 
 RULE = "entropy:duplicate"
 _CACHE_VERSION = 2
-_MAX_NAMED_PLACES = 10
+_MAX_NAMED_PLACES = 30
 
 
-def check_duplicates(project: Project, max_similar_blocks: int) -> CheckOutcome:
+def check_duplicates(project: Project, settings: EntropySection) -> CheckOutcome:
     outcome = CheckOutcome()
     for language, paths in by_language(project, project.subjects).items():
         skipped: list[Skipped] = []
@@ -30,9 +31,27 @@ def check_duplicates(project: Project, max_similar_blocks: int) -> CheckOutcome:
             duplicates = Finder(subjects).duplicates(subjects, lambda _: True)
         else:
             duplicates = _in_change(project, language, subjects)
-        findings = tuple(_finding(project, duplicate, max_similar_blocks) for duplicate in duplicates)
+        unwanted = (duplicate for duplicate in duplicates if not _is_expected(project, duplicate, settings))
+        findings = tuple(_finding(project, duplicate, settings) for duplicate in joined(unwanted))
         outcome += CheckOutcome(findings, skipped=tuple(skipped))
     return outcome
+
+
+def _is_expected(project: Project, duplicate: Duplicate, settings: EntropySection) -> bool:
+    """One migration is like the next. A copy between such a file and other code still counts."""
+    for block in (duplicate.block, *duplicate.others):
+        is_free_test = not settings.check_tests and _is_in_tests(project, block)
+        if not (is_free_test or project.is_boilerplate(block.tokens.path)):
+            return False
+    return True
+
+
+def _is_in_tests(project: Project, block: Block) -> bool:
+    path = block.tokens.path
+    if is_test(path):
+        return True
+    blob = project.now.blob(path)
+    return blob is not None and block.lines[0] in inline_test_lines(path, blob.text)
 
 
 def _in_change(project: Project, language: str, subjects: list[Tokens]) -> Iterator[Duplicate]:
@@ -59,11 +78,11 @@ def _files_with(project: Project, language: str, wanted: set[int]) -> list[Token
         return [read[path].windows.tobytes() if path in read else b"" for path, _ in files]
 
     name = "".join(filter(str.isalnum, language.lower().replace("#", "sharp")))
-    known = ParseCache(project.cache_folder, f"windows-{name}-{_CACHE_VERSION}", bytes)
+    known = project.caches.named(f"windows-{name}-{_CACHE_VERSION}", bytes)
     paths = [path for path in by_language(project, project.now.paths)[language] if not project.edited(path)]
     windows = project.now.parsed(paths, known, windows_of)
-    known.save()
     holders = [path for path in paths if not wanted.isdisjoint(array("I", windows.get(path, b"")))]
+    holders = [path for path in holders if not project.is_generated(path)]
     fresh |= {file.path: file for file in _tokens(project.now.read([path for path in holders if path not in fresh]))}
     return [fresh[path] for path in holders if path in fresh]
 
@@ -76,14 +95,12 @@ def _is_added(project: Project, block: Block, new_windows: set[int]) -> bool:
     """Whether the change wrote the block, and did not just touch or move one that was a duplicate already."""
     file, rows = block.tokens, block.tokens.row_starts
     written = sum(rows[line + 1] - rows[line] for line in block.lines if project.wrote(file.path, line))
-    first, last = bisect_left(file.statements, block.start), bisect_left(file.statements, block.end - MIN_TOKENS + 1)
-    new = sum(window in new_windows for window in file.windows[first:last])
-    return (
-        project.wrote(file.path, block.lines[0]) and written >= MIN_TOKENS * 0.8 and new >= min((last - first) / 2, 4)
-    )
+    new = sum(window in new_windows for window in block.windows)
+    is_written = project.wrote(file.path, block.lines[0]) and written >= MIN_TOKENS * 0.8
+    return is_written and new >= min(len(block.windows) / 2, 4)
 
 
-def _finding(project: Project, duplicate: Duplicate, max_similar_blocks: int) -> Finding:
+def _finding(project: Project, duplicate: Duplicate, settings: EntropySection) -> Finding:
     block, others = duplicate
     path, lines = block.tokens.path, block.lines
     places = [f"{other.tokens.path}:{other.lines[0]}-{other.lines[-1]}" for other in others[:_MAX_NAMED_PLACES]]
@@ -92,11 +109,13 @@ def _finding(project: Project, duplicate: Duplicate, max_similar_blocks: int) ->
     words = block.tokens.words
     verbatim = all(words.startswith(other.tokens.words[other.start : other.end], block.start) for other in others)
     first = others[0].tokens.path
+    is_fragment = not verbatim and not block.tokens.defines(block.start, block.end)
+    is_small = is_fragment and block.end - block.start < settings.min_fragment_tokens
     return Finding(
         rule=RULE,
         path=path,
         line=lines[0],
-        severity="note" if len(others) + 1 < max_similar_blocks else "warning",
+        severity="note" if is_small or len(others) + 1 < settings.max_similar_blocks else "warning",
         title=f"This block is repeated in {'this file' if first == path else first}",
         detail=f"Lines {lines[0]}-{lines[-1]} ({block.end - block.start:,} tokens) are also at {', '.join(places)}"
         + ("." if verbatim else ", with other names or literals."),
@@ -104,4 +123,5 @@ def _finding(project: Project, duplicate: Duplicate, max_similar_blocks: int) ->
         quote=project.quote(path, lines[0]),
         criterion="entropy",
         category="architecture",
+        size=len(lines) * (len(others) + 1),
     )
