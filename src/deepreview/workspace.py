@@ -68,7 +68,7 @@ class Workspace:
     def contracts(self) -> "list[Contract]":
         from deepreview.policy.contracts import load_contracts
 
-        return self._noting(load_contracts(self.policy_tree, self.options.contract))
+        return self._noting(load_contracts(self.policy_tree, self.options.contract, self.change))
 
     @cached_property
     def dismissals(self) -> "tuple[Dismissal, ...]":
