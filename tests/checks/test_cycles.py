@@ -119,9 +119,9 @@ def test_an_unparsable_file_is_an_error_only_where_it_can_matter(repo, check):
 
 
 def test_a_huge_or_binary_source_file_is_never_passed(repo, check):
-    repo.write({"huge.py": "x = 1\n" * 200_000, "wide.py": "import a\n".encode("utf-16")})
+    repo.write({"huge.py": "x = 1\n" * 200_000, "wide.py": "import a\n".encode("utf-32")})
     huge, wide = check(CIRCULAR).problems
-    assert "over 1 MB" in huge.message and "UTF-8" in wide.message and huge.level == wide.level == "error"
+    assert "over 1 MB" in huge.message and "does not parse" in wide.message and huge.level == wide.level == "error"
 
 
 def test_a_language_that_cannot_be_read_is_said_to_be_unchecked(repo, check):

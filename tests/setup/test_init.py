@@ -9,6 +9,7 @@ import yaml
 from support.sandbox import DEEPREVIEW
 
 RULES, FITNESS = ".deep-review/rules.yaml", ".deep-review/fitness.json"
+CONFIG = ".deep-review/config.yaml"
 PYTHON = {
     "src/app/__init__.py": "",
     "src/app/web/routes.py": "from app.logic import orders\n\ndef show_order():\n    pass\n",
@@ -187,3 +188,31 @@ def test_a_host_gets_the_proposal_as_json_and_writes_the_chosen_files(repo):
     assert repo.json("init", "--dry-run")["existing"] == [FITNESS]
     wrong = repo.run("init", "--yes", "--only", ".deep-review/rules.yml")
     assert wrong.returncode == 2 and f"Did you mean '{RULES}'" in wrong.stderr
+
+
+def test_written_standards_are_offered_as_guidelines_and_reach_the_prompt(repo):
+    standards = {"AGENTS.md": "Money is whole cents.\n", "docs/STYLE.md": "No globals.\n"}
+    (repo.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    (repo.root / "GEMINI.md").symlink_to(repo.home / "elsewhere.md")
+    repo.land({**standards, "CONTRIBUTING.md": "\n", "REVIEW.md": "Applies unlisted.\n", "a.py": ""})
+    assert repo.json("init", "--yes", "--only", CONFIG)["written"] == [CONFIG]
+    assert yaml.safe_load(repo.read(CONFIG)) == {"guidelines": list(standards)}
+    repo.land({})
+    repo.write({"a.py": "price = 0.1\n"})
+    reviewer = repo.reviewer()
+    repo.review("--reviewer", reviewer.spec)
+    assert "Money is whole cents." in reviewer.prompts[0]
+
+
+def test_a_config_that_exists_gets_advice_and_no_edit(repo):
+    repo.land({"AGENTS.md": "Money is whole cents.\n", CONFIG: "jobs: 2\n"})
+    assert "add `guidelines: [AGENTS.md]`" in repo.run("init", "--yes").stdout and repo.read(CONFIG) == "jobs: 2\n"
+    repo.write({CONFIG: "guidelines: AGENTS.md\n"})
+    assert repo.json("init", "--dry-run")["advice"] is None
+
+
+def test_the_workflow_for_the_remote_is_offered_once(repo):
+    workflow = ".github/workflows/deepreview.yml"
+    repo.git("remote", "add", "origin", "git@github.com:team/project.git")
+    assert repo.json("init", "--yes", "--only", workflow)["written"] == [workflow]
+    assert "pull_request" in repo.read(workflow) and workflow not in proposal(repo)

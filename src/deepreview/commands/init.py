@@ -11,12 +11,13 @@ from deepreview.model.options import Options
 from deepreview.problems import UsageError
 from deepreview.report.lines import Line, line
 from deepreview.setup.proposal import existing, propose, write
+from deepreview.setup.propose_guidelines import guidelines_advice
 from deepreview.setup.proposed import Proposed
 from deepreview.setup.survey import Survey
 from deepreview.text.strings import count
 
 
-@click.command("init", short_help="Propose layers, naming and starter rules for this project.")
+@click.command("init", short_help="Propose checks, rules, guidelines and a CI workflow for this project.")
 @click.option("-y", "--yes", is_flag=True, help="Write the proposed files without asking.")
 @click.option("--dry-run", is_flag=True, help="Print the proposed files in full, and write nothing.")
 @click.option(
@@ -80,7 +81,14 @@ def _as_json(survey: Survey, kept: list[str], files: list[Proposed], written: li
             {"path": file.path, "purpose": file.purpose, "facts": facts, "text": file.text, "trials": trials}
         )
     tried = _commits_tried(survey, files)
-    return {"version": 1, "existing": kept, "commits_tried": tried, "files": entries, "written": written}
+    return {
+        "version": 1,
+        "existing": kept,
+        "advice": guidelines_advice(survey),
+        "commits_tried": tried,
+        "files": entries,
+        "written": written,
+    }
 
 
 def _commits_tried(survey: Survey, files: list[Proposed]) -> int:
@@ -102,6 +110,8 @@ def _opening(survey: Survey, kept: list[str], files: list[Proposed]) -> Iterator
     elif any(file.trials for file in files):
         yield line("The rules were not tried on past commits: this clone has none to compare, or only their names.")
     yield from (line(f"{path} exists, and is left as it is.") for path in kept)
+    if advice := guidelines_advice(survey):
+        yield line(advice)
 
 
 def _described(survey: Survey, file: Proposed, *, in_full: bool) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from deepreview.setup.proposal import Proposed
+from deepreview.setup.proposed import Proposed
 from deepreview.system.git import Repository
 
 Forge = Literal["github", "gitlab", "gitea", "forgejo"]

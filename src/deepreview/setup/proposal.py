@@ -6,12 +6,15 @@ from importlib.resources import files
 from pathlib import Path
 
 from deepreview.policy.architecture import ARCHITECTURE_PATH
+from deepreview.policy.config import PROJECT_CONFIG
 from deepreview.policy.deepreview_file import FILE_NAME
 from deepreview.policy.fitness import FITNESS_PATH
 from deepreview.policy.yaml_file import parse_yaml
 from deepreview.problems import UsageError, suggestion
+from deepreview.setup.ci_workflow import propose_workflow
 from deepreview.setup.propose_architecture import propose_architecture
 from deepreview.setup.propose_fitness import propose_fitness
+from deepreview.setup.propose_guidelines import propose_guidelines
 from deepreview.setup.proposed import Proposed, Trial
 from deepreview.setup.survey import Survey
 from deepreview.system.disk import project_folder
@@ -52,7 +55,15 @@ def write(root: Path, file: Proposed) -> bool:
 
 
 def _proposers(survey: Survey) -> dict[str, Proposer]:
-    return {ARCHITECTURE_PATH: propose_architecture, FITNESS_PATH: propose_fitness, FILE_NAME: _review_rules}
+    proposers: dict[str, Proposer] = {
+        ARCHITECTURE_PATH: propose_architecture,
+        FITNESS_PATH: propose_fitness,
+        FILE_NAME: _review_rules,
+        PROJECT_CONFIG: propose_guidelines,
+    }
+    if workflow := propose_workflow(survey.change.repository):
+        proposers[workflow.path] = lambda _: workflow
+    return proposers
 
 
 def _review_rules(survey: Survey) -> Proposed | None:

@@ -3,12 +3,10 @@
 import posixpath
 from typing import NamedTuple
 
-import yaml
-
 from deepreview.checks.run import DUPLICATE, FILE_LINES, LAYERS
 from deepreview.policy.architecture import ARCHITECTURE_PATH, Architecture, EntropySection
 from deepreview.policy.fitness import Fitness
-from deepreview.setup.proposed import Proposed, Trial
+from deepreview.setup.proposed import Proposed, Trial, yaml_list
 from deepreview.setup.survey import Survey
 from deepreview.text.strings import count
 
@@ -52,15 +50,11 @@ def _layers(survey: Survey) -> _Section:
     lines = [
         "architecture:",
         "  # A layer may import from later ones. Where two do not import each other, their order is a guess.",
-        f"  layers: {_yaml_list(layers.order)}",
+        f"  layers: {yaml_list(layers.order)}",
         "  direction: top-down",
-        f"  cross_cutting: {_yaml_list(layers.cross_cutting)}",
+        f"  cross_cutting: {yaml_list(layers.cross_cutting)}",
     ]
     return _Section(facts, lines, Trial(LAYERS, warned))
-
-
-def _yaml_list(names: tuple[str, ...]) -> str:
-    return yaml.safe_dump(list(names), default_flow_style=True, allow_unicode=True, width=10_000).strip()
 
 
 def _line_limit(survey: Survey) -> _Section:

@@ -1,6 +1,9 @@
 """A file that `init` proposes, with the facts behind it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
+
+import yaml
 
 
 class Trial(NamedTuple):
@@ -17,3 +20,7 @@ class Proposed(NamedTuple):
     facts: list[str]
     text: str
     trials: tuple[Trial, ...] = ()
+
+
+def yaml_list(names: Iterable[str]) -> str:
+    return yaml.safe_dump(list(names), default_flow_style=True, allow_unicode=True, width=10_000).strip()

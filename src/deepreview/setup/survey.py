@@ -28,9 +28,9 @@ _CONVENTIONS: tuple[Convention, ...] = ("snake_case", "camelCase", "PascalCase")
 class Survey:
     def __init__(self, options: Options) -> None:
         project = collect.Project(options)
-        _, config, _ = read_config(project, options)
+        _, self.config, _ = read_config(project, options)
         self.change = project.collect(None, needs_change=False)
-        self._left_out = LeftOut(config.exclude).by_name
+        self._left_out = LeftOut(self.config.exclude).by_name
         self._project = Project(self.change, True, self._left_out)
         self.paths = [path for path in self._project.now.paths if not self._left_out(path)]
         self._sources = [path for path in self.paths if language_of(path) and self.is_designed(path)]
