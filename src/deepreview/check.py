@@ -1,4 +1,4 @@
-"""The road of `review.py` with no model. Commit hooks run it, so it imports nothing of the panel."""
+"""What `review.py` does, with no model. Commit hooks run it, so it imports nothing of the panel."""
 
 from msgspec.structs import replace
 
@@ -17,7 +17,7 @@ def run_check(options: Options, *, whole_project: bool = False) -> Result:
     whole_project = (whole_project or options.entropy) and not options.paths
     workspace = open_workspace(options, needs_change=not whole_project)
     checked = check(workspace, select_checks(workspace, available_checks(workspace)), whole_project=whole_project)
-    heard = judge_checks(workspace, checked.findings)
+    findings = judge_checks(workspace, checked.findings)
     had_files = whole_project or bool(workspace.change.files)
-    result = conclude(workspace, checked, heard, checks_suffice=had_files)
+    result = conclude(workspace, checked, findings, checks_suffice=had_files)
     return record_check(workspace, replace(result, whole_project=whole_project))

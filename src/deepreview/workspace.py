@@ -30,8 +30,15 @@ class Workspace:
     """Rules and schemas load at once. The rest of the policy loads when it is first used, and adds to `problems`."""
 
     def __init__(
-        self, options: Options, change: Change, policy_tree: Tree, config: ConfigFile, problems: list[Problem]
+        self,
+        options: Options,
+        change: Change,
+        policy_tree: Tree,
+        config: ConfigFile,
+        problems: list[Problem],
+        project: Project | None = None,
     ):
+        self._project = project
         self.options, self.change, self.policy_tree, self.config = options, change, policy_tree, config
         self.problems = [*change.problems, *problems]
         touched = {
@@ -47,6 +54,20 @@ class Workspace:
     def _noting(self, loaded: tuple[T, list[Problem]]) -> T:
         self.problems += loaded[1]
         return loaded[0]
+
+    @cached_property
+    def branch_change(self) -> Change:
+        """All of the work, whatever the run's scope. Open findings are about this."""
+        change, options = self.change, self.options
+        is_narrowed = change.scope.name != "branch" or change.named or change.unnamed or options.base
+        if not change.repository or (self._project and not is_narrowed):
+            return change
+        project = self._project or Project(Options(folder=options.folder, cache_dir=options.cache_dir))
+        try:
+            return project.collect_branch(self.config.base)
+        except UsageError:
+            # It is past the size limit, or the config's base is not here.
+            return change
 
     @cached_property
     def left_out(self) -> LeftOut:
@@ -83,9 +104,10 @@ def open_workspace(options: Options, *, needs_change: bool = True, project: Proj
     project = project or Project(options)
     policy_tree, config, problems = read_config(project, options)
     change = project.collect(options.base or config.base, needs_change=needs_change)
-    if needs_change and config.base and not options.base and not change.files and change.scope.base == change.head:
+    uses_config_base = needs_change and config.base and not options.base and not options.commits
+    if uses_config_base and not change.files and change.scope.base == change.head:
         problems.append(Problem("warning", f"The config's base, {config.base}, already holds all of this branch."))
-    return Workspace(options, change, policy_tree, config, problems)
+    return Workspace(options, change, policy_tree, config, problems, project)
 
 
 def read_config(project: Project, options: Options) -> tuple[Tree, ConfigFile, list[Problem]]:

@@ -62,7 +62,7 @@ def _opening(root: Path, panel: "Panel") -> "Iterator[Line]":
 
     yield line(("A sample bookshop", "bold"), " is in ", (str(root), "cyan"))
     yield line("Its branch adds discount codes and five planted faults. Two take a model to see.")
-    if names := ", ".join(str(seat.voice) for seat in panel.everyone):
+    if names := ", ".join(str(member.id) for member in panel.everyone):
         yield line("This calls ", (names, "bold"), " to review the sample. Your usual rates apply.")
     else:
         yield line("No model was found here, so only the checks run.")

@@ -11,7 +11,7 @@ import click
 
 from deepreview import __version__
 from deepreview.problems import UsageError
-from deepreview.text.strings import printable
+from deepreview.text.strings import printable, without_log_commands
 
 # In the order that help lists them. Each is the module of that name, loaded only when it is used.
 _COMMANDS = (
@@ -107,5 +107,5 @@ def _status_of_command() -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"deepreview: {printable(message)}", file=sys.stderr)
+    print(f"deepreview: {without_log_commands(printable(message))}", file=sys.stderr)
     return status

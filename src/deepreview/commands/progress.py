@@ -2,14 +2,14 @@
 
 import sys
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count as counter
 from pathlib import Path
 
 from deepreview.model.change import Change
-from deepreview.model.outcome import Attempt, ReviewerId
-from deepreview.model.task import Task
+from deepreview.model.outcome import ReviewerId
 from deepreview.panel.progress import Progress
 from deepreview.problems import UsageError
 from deepreview.report.phrases import scope_phrase
@@ -34,32 +34,35 @@ class PlainProgress(Progress):
         with self._lock, suppress(OSError):
             sys.stderr.write(plain([line(text)]))
 
-    def begin(self, change: Change, pending: Mapping[ReviewerId, int], cached: int) -> None:
+    def begin(
+        self, change: Change, pending: Mapping[ReviewerId, int], destinations: Mapping[ReviewerId, str], cached: int
+    ) -> None:
         self._root = change.root
         if pending:
             reused = f" {count(cached, 'answer')} from the cache." if cached else ""
             self.say(f"Reviewing {scope_phrase(change)} with {', '.join(map(str, pending))}.{reused}")
+        for name, destination in {reviewer.name: where for reviewer, where in destinations.items()}.items():
+            self.say(f"- {name} sends to {destination}")
 
     def hint(self, text: str) -> None:
         self.say(text)
 
-    def finished(self, task: Task, attempt: Attempt) -> None:
-        if not attempt.refused and not attempt.prompt_file:
-            outcome = count(len(attempt.claims), "finding") if attempt.answer else "not performed"
-            self.say(f"- {attempt.voice}: {task.label}: {outcome}")
+    def finished(self, reviewer: ReviewerId, label: str, outcome: str | None) -> None:
+        if outcome:
+            self.say(f"- {reviewer}: {label}: {outcome}")
 
-    def trace(self, voice: ReviewerId, task: Task, kind: str, text: str) -> None:
+    def trace(self, reviewer: ReviewerId, question_id: str, kind: str, text: str) -> None:
         if not self._verbose:
             return
         if kind == "command":
-            self.say(f"- {voice} runs: {text}")
+            self.say(f"- {reviewer} runs: {text}")
             return
-        name = f"{task.id}.{next(self._numbers)}.txt"
+        name = f"{question_id}.{next(self._numbers)}.txt"
         try:
             write_atomically(generated_folder(self._root, RAW_ANSWERS) / name, text)
-            self.say(f"- {voice}: its raw answer is in {RAW_ANSWERS}/{name}")
+            self.say(f"- {reviewer}: its raw answer is in {RAW_ANSWERS}/{name}")
         except (OSError, UsageError) as error:
-            self.say(f"- {voice}: its raw answer could not be kept: {error}")
+            self.say(f"- {reviewer}: its raw answer could not be kept: {error}")
 
 
 class LiveProgress(PlainProgress):
@@ -70,6 +73,7 @@ class LiveProgress(PlainProgress):
 
         super().__init__(verbose)
         self._rows: dict[ReviewerId, progress.TaskID] = {}
+        self._begun: Counter[ReviewerId] = Counter()
         self._display = progress.Progress(
             progress.SpinnerColumn(finished_text="•"),
             progress.TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True)),
@@ -85,27 +89,33 @@ class LiveProgress(PlainProgress):
     def say(self, text: str) -> None:
         self._display.console.out(plain([line(text)]), end="", highlight=False)
 
-    def begin(self, change: Change, pending: Mapping[ReviewerId, int], cached: int) -> None:
-        super().begin(change, pending, cached)
+    def begin(
+        self, change: Change, pending: Mapping[ReviewerId, int], destinations: Mapping[ReviewerId, str], cached: int
+    ) -> None:
+        super().begin(change, pending, destinations, cached)
         if pending:
             self.say("")
-        for voice, tasks in pending.items():
-            self._rows[voice] = self._display.add_task(
-                one_line(str(voice), 40), total=tasks, visible=tasks > 0, doing=""
-            )
-        if any(pending.values()):
+        for reviewer, tasks in pending.items():
+            self._add_row(reviewer, tasks)
+
+    def started(self, reviewer: ReviewerId, label: str) -> None:
+        with self._lock:
+            if reviewer not in self._rows:
+                self._add_row(reviewer, 0)
+            row = self._display.tasks[self._rows[reviewer]]
+            # A reviewer may get more than it was given at the start: another's task, a proof, a verification.
+            self._begun[reviewer] += 1
+            total = max(row.total or 0, self._begun[reviewer])
+            self._display.update(row.id, total=total, visible=True, doing=one_line(label, 60))
             self._display.start()
 
-    def started(self, voice: ReviewerId, task: Task) -> None:
-        row = self._display.tasks[self._rows[voice]]
-        # A reviewer that stands in for another gets more than it was given at the start.
-        total = max(row.total or 0, row.completed + 1)
-        self._display.update(row.id, total=total, visible=True, doing=one_line(task.label, 60))
+    def finished(self, reviewer: ReviewerId, label: str, outcome: str | None) -> None:
+        self._display.update(self._rows[reviewer], advance=1, doing=one_line(outcome or "", 60))
 
-    def finished(self, task: Task, attempt: Attempt) -> None:
-        doing = "" if attempt.answer else one_line(f"not performed. {attempt.error}", 60)
-        self._display.update(self._rows[attempt.voice], advance=1, doing=doing)
-
-    def end(self) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._display.live.is_started:
             self._display.stop()
+
+    def _add_row(self, reviewer: ReviewerId, tasks: int) -> None:
+        name = one_line(str(reviewer), 40)
+        self._rows[reviewer] = self._display.add_task(name, total=tasks, visible=tasks > 0, doing="")

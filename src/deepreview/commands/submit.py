@@ -33,4 +33,5 @@ def command(task_id: str, cache_dir: Path | None) -> None:
     if len(content) > OUTPUT_CAP:
         raise UsageError(f"The answer is over {OUTPUT_CAP // 10**6} MB.")
     answer = submit(cache, task_id, decode(content))
-    print(f"Recorded, with {count(len(answer.findings), 'finding')}. Run the same `review` again for the verdict.")
+    found = f", with {count(len(answer.findings), 'finding')}" if answer else ""
+    print(f"Recorded{found}. Run the same `review` again for the verdict.")

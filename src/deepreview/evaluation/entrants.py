@@ -16,7 +16,7 @@ from deepreview.problems import UsageError
 class Entrant(Struct, frozen=True):
     """`voice` is what the user calls it, `spec` what runs, and `key` what its costs are kept under."""
 
-    voice: ReviewerId
+    id: ReviewerId
     spec: str
     key: str
 
@@ -27,10 +27,10 @@ class Entrant(Struct, frozen=True):
 
 def choose_entrants(options: Options, config: ConfigFile, root: Path) -> list[Entrant]:
     """The panel that `review` would use in this project."""
-    seats = choose_panel(options, config).seats
-    if not seats:
+    members = choose_panel(options, config).members
+    if not members:
         raise UsageError("There is no reviewer to measure. Name one with --reviewer, or see `deepreview doctor`.")
-    return [Entrant(seat.voice, _portable(seat.voice.name, config, root), seat.key) for seat in seats]
+    return [Entrant(member.id, _portable(member.id.name, config, root), member.key) for member in members]
 
 
 def _portable(spec: str, config: ConfigFile, root: Path) -> str:

@@ -64,7 +64,7 @@ def run_evaluation(
         if options.dry_run:
             estimates = in_parallel(lambda case: trials.estimate(case, panel), cases, config.jobs, budget.cancel)
             return _dry_run(cases, panel, estimates)
-        say(f"Measuring {', '.join(str(entrant.voice) for entrant in panel)} on {_kinds(cases)}.")
+        say(f"Measuring {', '.join(str(entrant.id) for entrant in panel)} on {_kinds(cases)}.")
         results = _try_all(trials, cases, panel, config.jobs, budget, say)
     return _scored(cases, panel, results, trials)
 
@@ -98,7 +98,7 @@ def _try_all(
         attempt = trials.alone(case, entrant)
         if not budget.cancelled and (attempt.finished or not budget.reached):
             outcome = "waits for an answer" if attempt.waiting else attempt.outcome.replace("_", " ")
-            say(f"- {next(numbers)}/{len(turns)} {case.name} ({case.kind}), {entrant.voice}: {outcome}")
+            say(f"- {next(numbers)}/{len(turns)} {case.name} ({case.kind}), {entrant.id}: {outcome}")
         return attempt
 
     attempts = dict(zip(turns, in_parallel(alone, turns, jobs, budget.cancel), strict=True))
@@ -122,7 +122,7 @@ def _scored(cases: Sequence[Case], panel: Sequence[Entrant], results: list[CaseR
     return Evaluation(
         summary=summary,
         reviewers=tuple(
-            score(entrant.voice.name, entrant.voice.stance, [result.reviewers[number] for result in results])
+            score(entrant.id.name, entrant.id.stance, [result.reviewers[number] for result in results])
             for number, entrant in enumerate(panel)
         ),
         panel=whole,
@@ -138,7 +138,7 @@ def _dry_run(cases: Sequence[Case], panel: Sequence[Entrant], estimates: Sequenc
     return Evaluation(
         summary=f"Dry run: {_kinds(cases)} would take {count(total.calls, 'call')} "
         f"and about {count(total.input_tokens, 'input token')}.",
-        reviewers=tuple(score(entrant.voice.name, entrant.voice.stance, []) for entrant in panel),
+        reviewers=tuple(score(entrant.id.name, entrant.id.stance, []) for entrant in panel),
         cases=tuple(map(_described, cases)),
         estimate=total,
     )

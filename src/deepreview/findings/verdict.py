@@ -7,6 +7,7 @@ from deepreview.findings.contracts import judge_contracts
 from deepreview.model.answers import REVIEW_CRITERIA
 from deepreview.model.outcome import Outcome
 from deepreview.model.results import ContractResult, Finding, TaskResult, Verdict
+from deepreview.model.rules import GENERAL
 from deepreview.problems import Problem
 from deepreview.text.strings import count
 
@@ -21,7 +22,8 @@ def decide(
 ) -> tuple[Verdict, str]:
     """The first row that has a reason gives the verdict."""
     statuses = Counter(criterion.status for contract in contracts for criterion in contract.criteria)
-    blocking = sum(finding.blocking and finding.counts for finding in findings)
+    defects = [finding for finding in findings if finding.counts and not finding.same_as]
+    blocking = sum(finding.blocking for finding in defects)
     rows: dict[Verdict, list[tuple[int, str, str]]] = {
         "REQUEST_CHANGES": [(blocking, "blocking finding", ""), (statuses["FAIL"], "contract item", " failed")],
         "INCOMPLETE": [
@@ -30,7 +32,7 @@ def decide(
             (statuses[None], "contract item", " not judged"),
         ],
         "CONCERN": [
-            (sum(finding.counts for finding in findings) - blocking, "finding", " to look at"),
+            (len(defects) - blocking, "finding", " to look at"),
             (statuses["PARTIAL"], "contract item", " met in part"),
         ],
     }
@@ -46,10 +48,12 @@ def task_result(outcome: Outcome, findings: Sequence[Finding]) -> TaskResult:
     statuses = {c.status for contract in judge_contracts(task.contracts, answers) for c in contract.criteria}
     reason = None
     if not answers:
-        errors = [f"{attempt.voice}: {attempt.error}" for attempt in outcome.attempts if attempt.error]
+        errors = [f"{attempt.reviewer}: {attempt.error}" for attempt in outcome.attempts if attempt.error]
         reason = task.obstacle or " ".join(errors) or "There is no reviewer."
     elif any(attempt.prompt_file for attempt in outcome.attempts):
         reason = "The host has not answered."
+    elif not outcome.is_answered:
+        reason = f"The quorum is {outcome.quorum}, and {count(len(answers), 'reviewer')} finished it."
     elif None in statuses:
         reason = "No reviewer judged every `auto` criterion of the contract."
     failed = any(finding.counts for finding in findings) or bool(statuses & {"FAIL", "PARTIAL"})
@@ -60,6 +64,7 @@ def task_result(outcome: Outcome, findings: Sequence[Finding]) -> TaskResult:
         status="incomplete" if reason else "failed" if failed else "passed",
         cached=bool(answers) and all(attempt.cached for attempt in outcome.attempts if attempt.answer),
         reason=reason,
+        agent=task.rule.agent,
         prompt_file=next((attempt.prompt_file for attempt in outcome.attempts if attempt.prompt_file), None),
     )
 
@@ -67,10 +72,9 @@ def task_result(outcome: Outcome, findings: Sequence[Finding]) -> TaskResult:
 def criteria_passed(outcomes: Sequence[Outcome], findings: Sequence[Finding]) -> tuple[str, ...]:
     """The criteria of `general` in which nothing was found. None can be claimed unless all of it was reviewed."""
     general = [outcome for outcome in outcomes if outcome.task.rule.is_general]
-    ids = {outcome.task.id for outcome in general}
-    faulted = {f.criterion or "correctness" for f in findings if f.counts and f.task in ids}
-    faulted |= {_criterion_of_check(f.rule) for f in findings if f.counts and f.task is None}
-    complete = general and all(outcome.answers for outcome in general)
+    faulted = {f.criterion or "correctness" for f in findings if f.counts and f.rule == GENERAL}
+    faulted |= {_criterion_of_check(f.rule) for f in findings if f.counts and not f.reports}
+    complete = general and all(outcome.is_answered for outcome in general)
     return tuple(name for name in REVIEW_CRITERIA if name not in faulted) if complete else ()
 
 

@@ -68,12 +68,6 @@ class Answer(Struct, frozen=True):
     # False where the answer has no `resolved` key at all, as a wrapped linter's has not.
     lists_resolved: bool = True
 
-    @property
-    def clean(self) -> bool:
-        return all(claim.severity == "note" for claim in self.findings) and all(
-            criterion.status in ("PASS", "SKIP") for criterion in self.criteria
-        )
-
 
 class Usage(Struct, frozen=True):
     """Tokens and cost as the back end reported them. Cached prompt tokens count as input."""

@@ -1,10 +1,11 @@
-"""What came of sending a task to the panel."""
+"""What came of sending tasks to the panel."""
 
 from msgspec import Struct
 
-from deepreview.model.answers import Answer, Claim, Stance
-from deepreview.model.results import ResolvedFinding
+from deepreview.model.answers import Answer, Stance
+from deepreview.model.results import ReviewerResult, TaskResult
 from deepreview.model.task import Task
+from deepreview.problems import Problem
 
 
 class ReviewerId(Struct, frozen=True):
@@ -18,28 +19,40 @@ class ReviewerId(Struct, frozen=True):
 
 
 class Attempt(Struct, frozen=True, kw_only=True):
-    """One reviewer's try at one task. Its claims are grounded, and include the earlier ones that are still open."""
+    """One reviewer's try at one task. Its answer holds only the notes and criteria: the rest is in the ledger."""
 
-    voice: ReviewerId
+    reviewer: ReviewerId
     answer: Answer | None = None
     error: str | None = None
-    # True when no call was made because of a limit or an interrupt, so that nobody else need try.
+    # True when no call was made because of a limit, an interrupt or a host that has yet to answer.
     refused: bool = False
     cached: bool = False
-    resolved: tuple[ResolvedFinding, ...] = ()
     prompt_file: str | None = None
-    # Without an answer: what this reviewer left open before, which its silence does not erase.
-    left_open: tuple[Claim, ...] = ()
-
-    @property
-    def claims(self) -> tuple[Claim, ...]:
-        return self.answer.findings if self.answer else self.left_open
+    # How many findings the answer had, for progress.
+    found: int = 0
 
 
 class Outcome(Struct, frozen=True):
     task: Task
     attempts: tuple[Attempt, ...] = ()
+    # How many reviewers must answer. None for a task that goes to one reviewer, and not to the whole panel.
+    quorum: int | None = None
 
     @property
     def answers(self) -> list[Answer]:
         return [attempt.answer for attempt in self.attempts if attempt.answer]
+
+    @property
+    def is_answered(self) -> bool:
+        return len(self.answers) >= (self.quorum or 1) and not any(attempt.prompt_file for attempt in self.attempts)
+
+
+class PanelResult(Struct, frozen=True, kw_only=True):
+    outcomes: tuple[Outcome, ...] = ()
+    reviewers: tuple[ReviewerResult, ...] = ()
+    # The questions beside the tasks, such as a follow-up, that wait for the `host` reviewer.
+    waiting: tuple[TaskResult, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    # Those that were asked and failed, unlike those that are merely not installed.
+    missing: tuple[ReviewerId, ...] = ()
+    is_saved: bool = True

@@ -11,6 +11,7 @@ from deepreview.problems import Problem, Skipped
 from deepreview.text.strings import path_and_line
 
 Verdict = Literal["APPROVE", "CONCERN", "REQUEST_CHANGES", "INCOMPLETE"]
+ReviewerStatus = Literal["done", "partial", "not_performed", "unused"]
 Confidence = Literal["high", "medium", "low", "single"]
 
 
@@ -21,6 +22,9 @@ class Report(Struct, frozen=True):
     stance: Stance
     title: str
     severity: Severity
+    # Its own place, which may be the cause where the finding's is the effect.
+    path: str | None = None
+    line: int | None = None
 
 
 class CitedCode(Struct, frozen=True):
@@ -104,7 +108,7 @@ class Estimate(Struct, frozen=True):
 class ReviewerResult(Struct, frozen=True, kw_only=True):
     name: str
     stance: Stance
-    status: Literal["done", "partial", "not_performed", "unused"]
+    status: ReviewerStatus
     error: str | None = None
     usage: Usage = Usage()
     seconds: float = 0.0

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
+from deepreview.findings.ids import reviewer_digest
 from deepreview.model.options import Options
 from deepreview.model.outcome import ReviewerId
 from deepreview.model.task import Task
@@ -24,7 +26,7 @@ NO_REVIEWER = (
 class PanelMember(Struct, frozen=True, eq=False):
     """A place on the panel. The `host` reviewer has no back end."""
 
-    voice: ReviewerId
+    id: ReviewerId
     reviewer: Reviewer | None
 
     @property
@@ -33,30 +35,64 @@ class PanelMember(Struct, frozen=True, eq=False):
 
     @property
     def key(self) -> str:
-        return f"{self.identity}\0{self.voice.stance}"
+        return f"{self.identity}\0{self.id.stance}"
+
+    @property
+    def digest(self) -> str:
+        return reviewer_digest(self.key)
+
+    @property
+    def digests(self) -> tuple[str, ...]:
+        """Its open findings may be stored under the identity that it had before its own settings were read."""
+        former = self.reviewer.former_identity if self.reviewer else HOST
+        return tuple(dict.fromkeys((self.digest, reviewer_digest(f"{former}\0{self.id.stance}"))))
+
+    @property
+    def destination(self) -> str:
+        return self.reviewer.destination() if self.reviewer else "your coding agent"
+
+    @property
+    def voice(self) -> ReviewerId:
+        return self.id
 
 
-class Panel(Struct, frozen=True):
-    seats: tuple[PanelMember, ...]
-    # Who takes a rule's task, each if the one before fails. None if every seat takes it.
-    rule_seats: tuple[PanelMember, ...] | None
+class Panel(Struct, frozen=True, dict=True):
+    members: tuple[PanelMember, ...]
+    # Who takes a rule's task, each if the one before fails. None if every member takes it.
+    rule_members: tuple[PanelMember, ...] | None
     # Those that the default panel would have, were they installed.
     absent: tuple[ReviewerId, ...] = ()
 
     @property
     def everyone(self) -> list[PanelMember]:
-        return list(dict.fromkeys((*self.seats, *(self.rule_seats or ()))))
+        return list(dict.fromkeys((*self.members, *(self.rule_members or ()))))
+
+    @property
+    def seats(self) -> tuple[PanelMember, ...]:
+        return self.members
+
+    @cached_property
+    def by_digest(self) -> dict[str, PanelMember]:
+        former = {digest: member for member in self.everyone for digest in member.digests}
+        return former | {member.digest: member for member in self.everyone}
+
+    @property
+    def ids_by_digest(self) -> dict[str, ReviewerId]:
+        return {digest: member.id for digest, member in self.by_digest.items()}
+
+    def goes_to_all(self, task: Task) -> bool:
+        return task.rule.is_general or self.rule_members is None
 
     def lines_for(self, task: Task) -> list[tuple[PanelMember, ...]]:
-        """Each line answers the task once, through the first of its seats that can."""
+        """Each line answers the task once, through the first of its members that can."""
         if task.obstacle:
             return []
-        if task.rule.is_general or self.rule_seats is None:
-            return [(seat,) for seat in self.seats]
-        return [self.rule_seats] if self.rule_seats else []
+        if self.goes_to_all(task):
+            return [(member,) for member in self.members]
+        return [self.rule_members] if self.rule_members else []
 
 
-def named_voices(options: Options, config: ConfigFile) -> list[ReviewerId]:
+def named_reviewers(options: Options, config: ConfigFile) -> list[ReviewerId]:
     """The panel that flags, the environment or a config names. Empty if none does."""
     from_environment = [spec.strip() for spec in os.environ.get(PANEL_VARIABLE, "").split(",") if spec.strip()]
     for reviewers, adversaries in (
@@ -71,20 +107,21 @@ def named_voices(options: Options, config: ConfigFile) -> list[ReviewerId]:
 
 def choose_panel(options: Options, config: ConfigFile) -> Panel:
     """Raises UsageError for a spec that names no reviewer. Starts nothing."""
-    voices, absent = (named, []) if (named := named_voices(options, config)) else _installed(config)
+    named = named_reviewers(options, config)
+    chosen, absent = (named, []) if named else _installed(config)
     known: dict[str, PanelMember] = {}
 
-    def seats_for(wanted: Sequence[ReviewerId]) -> tuple[PanelMember, ...]:
-        # Two spellings of one reviewer are one seat: agreeing with itself must not count as a second opinion.
-        seats = [_seat(voice, config) for voice in wanted]
-        return tuple(dict.fromkeys(known.setdefault(seat.key, seat) for seat in seats))
+    def members_for(wanted: Sequence[ReviewerId]) -> tuple[PanelMember, ...]:
+        # Two spellings of one reviewer are one member: agreeing with itself must not count as a second opinion.
+        members = [_member(reviewer, config) for reviewer in wanted]
+        return tuple(dict.fromkeys(known.setdefault(member.key, member) for member in members))
 
-    seats = seats_for(voices)
+    members = members_for(chosen)
     if config.rule_reviewers == ("all",):
-        return Panel(seats, None, tuple(absent))
-    host = [seat.voice for seat in seats if seat.reviewer is None]
-    rule_seats = seats_for([*map(ReviewerId, config.rule_reviewers), *host]) if config.rule_reviewers else seats
-    return Panel(seats, rule_seats, tuple(absent))
+        return Panel(members, None, tuple(absent))
+    host = [member.id for member in members if member.reviewer is None]
+    rule_members = members_for([*map(ReviewerId, config.rule_reviewers), *host]) if config.rule_reviewers else members
+    return Panel(members, rule_members, tuple(absent))
 
 
 def _installed(config: ConfigFile) -> tuple[list[ReviewerId], list[ReviewerId]]:
@@ -98,9 +135,12 @@ def _installed(config: ConfigFile) -> tuple[list[ReviewerId], list[ReviewerId]]:
     return [ReviewerId("pi")] if "pi" in programs else [], []
 
 
-def _seat(voice: ReviewerId, config: ConfigFile) -> PanelMember:
-    if voice.name.strip().lower() != HOST:
-        return PanelMember(voice, make_reviewer(voice.name, claude_model=config.review_model))
-    if voice.stance == "adversarial":
+def _member(reviewer: ReviewerId, config: ConfigFile) -> PanelMember:
+    if reviewer.name.strip().lower() != HOST:
+        return PanelMember(reviewer, make_reviewer(reviewer.name, claude_model=config.review_model))
+    if reviewer.stance == "adversarial":
         raise UsageError("The `host` reviewer cannot be an adversary. Use --reviewer host.")
-    return PanelMember(voice, None)
+    return PanelMember(reviewer, None)
+
+
+named_voices = named_reviewers

@@ -3,25 +3,29 @@
 from collections.abc import Mapping
 
 from deepreview.model.change import Change
-from deepreview.model.outcome import Attempt, ReviewerId
-from deepreview.model.task import Task
+from deepreview.model.outcome import ReviewerId
 
 
 class Progress:
-    def begin(self, change: Change, pending: Mapping[ReviewerId, int], cached: int) -> None:
-        """Before any call: how many tasks wait for each reviewer, and how many answers the cache had."""
+    def __enter__(self) -> None:
+        """Calls may follow."""
+
+    def __exit__(self, *_: object) -> None:
+        """No more calls will be made."""
+
+    def begin(
+        self, change: Change, pending: Mapping[ReviewerId, int], destinations: Mapping[ReviewerId, str], cached: int
+    ) -> None:
+        """Before any call: what waits for each reviewer, where it will go, and how many answers the cache had."""
 
     def hint(self, text: str) -> None:
-        """Advice that is given once."""
+        """A line of its own."""
 
-    def started(self, voice: ReviewerId, task: Task) -> None:
-        """A reviewer takes up a task."""
+    def started(self, reviewer: ReviewerId, label: str) -> None:
+        """A reviewer takes something up."""
 
-    def finished(self, task: Task, attempt: Attempt) -> None:
-        """It has answered, or failed to."""
+    def finished(self, reviewer: ReviewerId, label: str, outcome: str | None) -> None:
+        """`outcome` is a few words, or None if no call was made."""
 
-    def trace(self, voice: ReviewerId, task: Task, kind: str, text: str) -> None:
+    def trace(self, reviewer: ReviewerId, question_id: str, kind: str, text: str) -> None:
         """A back end's command line or raw output, with credentials hidden."""
-
-    def end(self) -> None:
-        """No more calls will be made."""

@@ -2,63 +2,85 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from deepreview.findings.findings import Judged
-from deepreview.model.results import Finding
+from deepreview.findings.judge import Judged
+from deepreview.ledger import Ledger
+from deepreview.model.rules import Rule
 from deepreview.model.task import Task
-from deepreview.panel.budget import Budget, RefusedError
+from deepreview.panel.budget import RefusedError
 from deepreview.panel.choose import Panel, PanelMember
-from deepreview.panel.sitting import Sitting
+from deepreview.panel.client import ReviewerClient
+from deepreview.panel.question import FINDINGS, Question
 from deepreview.problems import Problem
-from deepreview.prompts.claims import show_claims
-from deepreview.prompts.templates import wording
+from deepreview.prompts.claims import question_about
+from deepreview.prompts.prompt import Prompter
 from deepreview.reviewers.protocol import ReviewerError
-from deepreview.system.parallel import in_parallel
 from deepreview.text.encoding import digest
 from deepreview.text.strings import one_line
 
 
 def verify(
-    judged: Sequence[Judged], tasks: Sequence[Task], sitting: Sitting, at_once: int, budget: Budget
-) -> list[Finding]:
-    by_id = {task.id: task for task in tasks}
-
-    def tested(entry: Judged) -> Finding:
-        finding = entry.finding
-        if not finding.blocking or finding.confidence == "high" or finding.task is None:
-            return finding
+    judged: Sequence[Judged], panel: Panel, prompter: Prompter, client: ReviewerClient, ledger: Ledger
+) -> list[Judged]:
+    def tested(entry: Judged) -> Judged:
         try:
-            return _put_to_the_test(entry, by_id[finding.task], sitting)
+            return _put_to_the_test(entry, _second_opinion(entry, panel), prompter, client, ledger)
         except (ReviewerError, RefusedError) as error:
+            finding = entry.finding
             message = f"The finding {finding.id} was not verified, and stands. {error}"
-            sitting.answering.problems.append(Problem("warning", message, finding.path, finding.line))
-            return finding
+            client.problems.append(Problem("warning", message, finding.path, finding.line))
+            return entry
 
-    return in_parallel(tested, judged, at_once, budget.cancel)
+    # What is settled of one rule's finding is settled of its copies.
+    settled = {entry.finding.same_as or entry.finding.id for entry in judged if _is_beyond_doubt(entry)}
+    doubtful = [
+        entry
+        for entry in judged
+        if entry.finding.blocking and entry.reports and (entry.finding.same_as or entry.finding.id) not in settled
+    ]
+    results = {entry.finding.id: entry for entry in client.each(tested, doubtful).values()}
+    return [results.get(entry.finding.id, entry) for entry in judged]
 
 
-def _put_to_the_test(entry: Judged, task: Task, sitting: Sitting) -> Finding:
-    finding, answering = entry.finding, sitting.answering
-    seat = _second_opinion(entry, sitting.panel)
-    claim = replace(next(claim for _, claim in entry.claims if claim.title == finding.title), earlier_id=finding.id)
-    prompt = answering.prompter.about_task(
-        task, "\n\n".join([wording("verify"), show_claims([claim]), wording("answer")])
+def task_about(entry: Judged, ledger: Ledger) -> Task:
+    """The task whose code a question about this finding shows. One that is in no task any more gets its own file."""
+    if entry.task:
+        return entry.task
+    file = ledger.today.run.locator.file(entry.finding.path)
+    rule = Rule(name=entry.finding.rule, description="", instructions="")
+    return Task(id=f"finding--{entry.finding.id}", rule=rule, files=(file,) if file else (), basis="")
+
+
+def _is_beyond_doubt(entry: Judged) -> bool:
+    proof = entry.finding.proof
+    return entry.finding.blocking and (entry.finding.confidence == "high" or bool(proof and proof.status == "proven"))
+
+
+def _put_to_the_test(
+    entry: Judged, member: PanelMember, prompter: Prompter, client: ReviewerClient, ledger: Ledger
+) -> Judged:
+    finding, task = entry.finding, task_about(entry, ledger)
+    question = Question(
+        id=f"verify--{finding.id}",
+        label=f"verifying {finding.id}",
+        key=digest("verify", task.id, ledger.today.fingerprint, finding.id, finding.title, finding.detail),
+        prompt=prompter.about_task(task, question_about("verify", [entry.claim])),
+        form=FINDINGS,
+        asked=ledger.asked(),
     )
-    question = digest("verify", task.id, seat.identity, finding.id, claim.title, claim.detail)
-    answer = answering.ask_once(question, lambda: answering.caller.ask(seat, task, prompt))
-    for resolution in answer.resolved:
-        if resolution.id == finding.id and resolution.why.strip():
-            remark = f"Disproved by {seat.voice.name}: {one_line(resolution.why, 2000)}"
-            return replace(finding, severity="note", blocking=False, remark=remark)
-    return finding
+    client.progress.started(member.id, question.label)
+    answer = client.ask(member, question).value
+    why = next((one.why for one in answer.resolved if one.id == finding.id and one.why.strip()), None)
+    client.progress.finished(member.id, question.label, "disproved" if why else "it stands")
+    if why is None:
+        return entry
+    return entry.changed(severity="note", remark=f"Disproved by {member.id.name}: {one_line(why, 2000)}")
 
 
 def _second_opinion(entry: Judged, panel: Panel) -> PanelMember:
     """A reviewer that did not report the finding: another model if there is one, else the same in its other stance."""
-    reporters = {voice for voice, _ in entry.claims}
-    their_models = {seat.identity for seat in panel.everyone if seat.voice in reporters}
-    others = [seat for seat in panel.everyone if seat.reviewer and seat.voice not in reporters]
+    reporters = {report.reviewer for report in entry.reports}
+    their_models = {member.identity for member in panel.everyone if member.id in reporters}
+    others = [member for member in panel.everyone if member.reviewer and member.id not in reporters]
     if not others:
         raise ReviewerError("unavailable", "That needs a second reviewer on the panel.")
-    return min(others, key=lambda seat: seat.identity in their_models)
+    return min(others, key=lambda member: member.identity in their_models)

@@ -1,12 +1,17 @@
 """`.deep-review/dismissed.yaml`."""
 
+import fcntl
+import os
 import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 import yaml
 from msgspec import Struct
+from msgspec.structs import replace
 
 from deepreview.model.dismissal import Dismissal
 from deepreview.policy.files import read_policy_file
@@ -36,28 +41,42 @@ def load_dismissals(tree: Tree) -> tuple[tuple[Dismissal, ...], list[Problem]]:
         return (), [error.problem()]
 
 
-def add_dismissal(root: Path, dismissal: Dismissal) -> bool:
-    """Append to the file, so that its comments stay. False if the same finding is already there."""
+def add_dismissals(root: Path, dismissals: Sequence[Dismissal]) -> list[Dismissal]:
+    """Appends to the file, so that its comments stay. Returns those that were not already there."""
     file = project_folder(root, HOME_FOLDER) / Path(DISMISSALS).name
     if file.is_symlink():
         raise UsageError(f"{DISMISSALS} is a symlink, and nothing is written through one. Remove it.")
-    content = file.read_bytes() if file.exists() else b""
+    with _alone_in(file.parent):
+        content = file.read_bytes() if file.exists() else b""
+        try:
+            before = parse_dismissals(content)
+            known = {replace(entry, reason="") for entry in before}
+            new = [entry for entry in dismissals if replace(entry, reason="") not in known]
+            updated = _appended(content, new) if new else content
+            if parse_dismissals(updated) != (*before, *new):
+                message = "`dismissed` must be the last key, with one `- ` entry for each finding."
+                raise PolicyError(DISMISSALS, 1, message)
+        except PolicyError as error:
+            raise UsageError(f"Nothing was dismissed. {error}") from None
+        if new:
+            write_atomically(file, updated)
+    return new
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """The folder is what is locked: the file is replaced, and a lock file would be left in the project."""
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        before = parse_dismissals(content)
-        if any(msgspec.structs.replace(entry, reason=dismissal.reason) == dismissal for entry in before):
-            return False
-        updated = _appended(content, dismissal)
-        if parse_dismissals(updated) != (*before, dismissal):
-            raise PolicyError(DISMISSALS, 1, "`dismissed` must be the last key, with one `- ` entry for each finding.")
-    except PolicyError as error:
-        raise UsageError(f"Nothing was dismissed. {error}") from None
-    write_atomically(file, updated)
-    return True
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
-def _appended(content: bytes, dismissal: Dismissal) -> bytes:
+def _appended(content: bytes, dismissals: Sequence[Dismissal]) -> bytes:
     listed = parse_yaml(content, DISMISSALS).at("dismissed")
-    entry = yaml.safe_dump([msgspec.to_builtins(dismissal)], sort_keys=False, allow_unicode=True, width=120)
+    entry = yaml.safe_dump(msgspec.to_builtins(dismissals), sort_keys=False, allow_unicode=True, width=120)
     if listed.items() and listed.node:
         entry = textwrap.indent(entry, " " * listed.node.start_mark.column)
     elif listed.node:

@@ -55,7 +55,7 @@ def _log_scan(workspace: Workspace, result: Result, problems: list[Problem]) -> 
     if workspace.options.entropy:
         with _reporting("The entropy log", problems):
             _keep_out_of_status(workspace)
-            append_scan(workspace.change.root, workspace.change.head, [f for f in result.findings if f.task is None])
+            append_scan(workspace.change.root, workspace.change.head, [f for f in result.findings if not f.reports])
 
 
 def _update_contracts(workspace: Workspace, result: Result, problems: list[Problem]) -> None:

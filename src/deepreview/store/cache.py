@@ -1,21 +1,18 @@
-"""Passes and answers. Each is a file of its own, so runs may overlap and cache folders merge by plain copy."""
+"""The cache folder, and its passes. Each entry is a file, so runs may overlap and folders merge by plain copy."""
 
 import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import Struct
-
-from deepreview.model.answers import Answer
-from deepreview.model.change import Change
 from deepreview.problems import UsageError
 from deepreview.store.records import read_record, remove_record, write_record
 from deepreview.system.disk import CACHE_ENTRIES, generated_folder
 from deepreview.system.git import Repository
-from deepreview.text.encoding import digest
 
 _OUTSIDE_GIT = ".deep-review/cache"
+# The wording of the first release's prompts. The passes that were recorded under it still hold.
+_FIRST_PROMPT_VERSION = "481f91325988"
 
 
 def cache_folder(root: Path, repository: Repository | None, chosen: Path | None) -> Path:
@@ -38,17 +35,10 @@ def cache_folder(root: Path, repository: Repository | None, chosen: Path | None)
     return generated_folder(root, relative, CACHE_ENTRIES)
 
 
-class Submission(Struct, frozen=True):
-    """The `host` reviewer's side of a task: the change that it was asked about, and then its answer."""
-
-    change: str
-    answer: Answer | None = None
-
-
 class Cache:
     def __init__(self, folder: Path, prompt_version: Callable[[], str]) -> None:
         self.folder = folder
-        self._prompt_version = prompt_version
+        self.prompt_version = prompt_version
 
     @cached_property
     def _passes(self) -> frozenset[str]:
@@ -57,44 +47,35 @@ class Cache:
         except OSError:
             return frozenset()
 
-    def is_passed(self, task_id: str) -> bool:
-        """Whether `plan` may skip a task: someone called `pass`, or its last review was clean."""
-        if not self._passes:
-            return False
-        names = (task_id, f"{task_id}@{self._prompt_version()}")
-        return any(name in self._passes and read_record(f"{self.folder}/passes/{name}", bool) for name in names)
+    def has_pass(self, task_id: str) -> bool:
+        """Whether someone called `pass`."""
+        return self._holds(task_id)
+
+    def was_reviewed(self, task_id: str) -> bool:
+        """Whether a reviewer answered all of it. What that reviewer found is in the ledger."""
+        return bool(self._passes) and any(map(self._holds, self._review_names(task_id)))
 
     def record_pass(self, task_id: str) -> None:
         write_record(self.folder / "passes" / task_id, True)
 
-    def record_review(self, task_id: str, *, clean: bool) -> None:
-        name = f"{task_id}@{self._prompt_version()}"
-        if not clean:
-            remove_record(self.folder / "passes" / name)
-        elif not read_record(self.folder / "passes" / name, bool):
-            write_record(self.folder / "passes" / name, True)
+    def record_review(self, task_id: str) -> None:
+        path = self.folder / "passes" / self._review_names(task_id)[0]
+        if not read_record(path, bool):
+            write_record(path, True)
 
-    def recall(self, question: str, change: Change) -> Answer | None:
-        """`question` names the task, the reviewer and its stance."""
-        return read_record(self._answer(question, change), Answer) or read_record(self._answer(question, None), Answer)
+    def forget_reviews(self) -> None:
+        for path in self.folder.glob("passes/*@*"):
+            remove_record(path)
+        self._passes = frozenset(name for name in self._passes if "@" not in name)
 
-    def keep(self, question: str, change: Change, answer: Answer, *, lasting: bool) -> None:
-        """A lasting answer holds as long as the task's id does; any other, only for this very change."""
-        this_change, any_change = self._answer(question, change), self._answer(question, None)
-        write_record(any_change if lasting else this_change, answer)
-        remove_record(this_change if lasting else any_change)
+    def _holds(self, name: str) -> bool:
+        return name in self._passes and bool(read_record(f"{self.folder}/passes/{name}", bool))
 
-    def _answer(self, question: str, change: Change | None) -> Path:
-        return self.folder / "answers" / digest(question, self._prompt_version(), change and change.fingerprint)[:40]
+    def _review_names(self, task_id: str) -> tuple[str, str]:
+        return f"{task_id}@{self.prompt_version()}", f"{task_id}@{_FIRST_PROMPT_VERSION}"
 
-    def submission(self, task_id: str) -> Submission | None:
-        return read_record(self.folder / "host" / task_id, Submission)
-
-    def set_submission(self, task_id: str, submission: Submission | None) -> None:
-        if submission:
-            write_record(self.folder / "host" / task_id, submission)
-        else:
-            remove_record(self.folder / "host" / task_id)
+    def submission(self, task_id: str) -> bool | None:
+        return (self.folder / "host" / task_id).exists() or None
 
     def first_time(self, name: str) -> bool:
         """True once for each name."""

@@ -10,8 +10,8 @@ from deepreview.system.disk import CACHE_ENTRIES
 DAY = 86_400
 CACHE_DAYS = 30
 PROMPT_DAYS = 7
-# Only these: `--cache-dir` may name a folder that holds other things.
-_PRUNED = [entry for entry in CACHE_ENTRIES if entry not in ("hints/", "pruned")]
+# Only these: `--cache-dir` may name a folder that holds other things. The ledger prunes itself, by finding.
+_PRUNED = [entry for entry in CACHE_ENTRIES if entry not in ("hints/", "ledger/", "pruned")]
 
 
 def prune(cache: Path, *prompt_folders: Path) -> None:

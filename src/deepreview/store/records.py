@@ -39,5 +39,5 @@ def write_record(path: Path, value: object) -> None:
 
 
 def remove_record(path: Path) -> None:
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         path.unlink()

@@ -24,7 +24,8 @@ _WORTH_A_SECOND_CORE = 400
 def hand_off(workspace: Workspace, tasks: Sequence[Task]) -> Plan:
     """Write the prompt of each task that has not passed."""
     change = workspace.change
-    pending = [task for task in tasks if workspace.options.no_cache or not workspace.cache.is_passed(task.id)]
+    passed = set() if workspace.options.no_cache else _passed(workspace, tasks)
+    pending = [task for task in tasks if task not in passed]
     if pending:
         folder = generated_folder(change.root, PROMPTS)
         prune(workspace.cache.folder, folder)
@@ -51,6 +52,18 @@ def hand_off(workspace: Workspace, tasks: Sequence[Task]) -> Plan:
         skipped=tuple(always_skipped(workspace, tasks)),
         problems=tuple(workspace.problems),
     )
+
+
+def _passed(workspace: Workspace, tasks: Sequence[Task]) -> set[Task]:
+    """As in a review, a task has passed when it was answered and no finding counts against it. Or `pass` said so."""
+    passed = {task for task in tasks if workspace.cache.has_pass(task.id)}
+    reviewed = {task for task in tasks if task not in passed and workspace.cache.was_reviewed(task.id)}
+    if reviewed:
+        # Most runs of `plan` have no use for the ledger, which is slow to import.
+        from deepreview.open_findings import tasks_without_findings
+
+        passed |= reviewed & tasks_without_findings(workspace, tasks)
+    return passed
 
 
 def _write_prompts(tasks: Sequence[Task], prompter: Prompter, folder: Path) -> None:

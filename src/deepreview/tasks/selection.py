@@ -15,6 +15,12 @@ class Selection(Struct, frozen=True):
     general: bool = False
     entropy: bool = False
 
+    @property
+    def rule_keys(self) -> list[tuple[str, str]]:
+        """The source and the name of each rule."""
+        built_in = [name for name, is_on in ((GENERAL, self.general), (ENTROPY, self.entropy)) if is_on]
+        return [*((rule.source, rule.name) for rule in self.rules), *(("", name) for name in built_in)]
+
 
 def select(workspace: Workspace, checks: Sequence[str] = (), *, built_in: bool = False) -> Selection:
     """`built_in` adds the rules that only `review` has. A rule that is asked for by name runs whatever its cadence."""
