@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -81,12 +81,19 @@ class Outline(Struct, frozen=True, array_like=True, dict=True):
         return [definition for definition in self.definitions if definition.start <= line <= definition.end]
 
 
-def read_outlines(files: Sequence[tuple[str, Sequence[str], Collection[str]]]) -> list[Outline | None]:
-    """Each file is its path, its lines and the names to look for. None stands for one that cannot be parsed."""
+class OutlineRequest(NamedTuple):
+    """`names` are those whose mentions are wanted. Lines of `text` that do not matter may be blank: see `pruned`."""
+
+    path: str
+    text: str
+    names: Collection[str] = ()
+
+
+def read_outlines(files: Sequence[OutlineRequest]) -> list[Outline | None]:
+    """None stands for a file that is empty, is of another language, or cannot be parsed."""
     jobs = {}
-    for position, (path, lines, names) in enumerate(files):
-        text = "\n".join(lines) if grammar_of(path) else ""
-        if 0 < len(text) <= MAX_PARSED_BYTES:
+    for position, (path, text, names) in enumerate(files):
+        if grammar_of(path) and 0 < len(text) <= MAX_PARSED_BYTES:
             jobs[position] = (path, text, sorted(names))
     try:
         results = parse_in_children("deepreview.code.outlining", list(jobs.values()), Outline, _CPU_SECONDS_PER_FILE)

@@ -21,7 +21,7 @@ _GREP = ("git", "grep", "-o", "-z", "-a", "-H", "--full-name", "--no-line-number
 
 # How a line that defines NAME starts, in what POSIX, PCRE and Python read alike. The syntax tree has the last word.
 _END = "([^A-Za-z0-9_]|$)"
-_TYPED = r"[A-Za-z0-9_]+(>|\[])* +[*&]*NAME *\("
+_TYPED = r"[A-Za-z0-9_]+(>|\[])*[*&]* +[*&]*NAME *\("
 # After these, a call looks like a definition with a return type.
 _NO_TYPES = ("return ", "new ", "else ", "throw ")
 _DEFINING = {

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Mapping, Sequence
 
 from deepreview.code.grammars import grammar_of
-from deepreview.code.outline import read_outlines
+from deepreview.code.outline import OutlineRequest, read_outlines
+from deepreview.code.pruning import pruned
 from deepreview.model.change import Change, FileChange
 from deepreview.model.task import Row, Task
 from deepreview.prompts.related.names import Versions, called_names, edited_names, words_to_follow
@@ -31,7 +32,7 @@ class CodeContext:
         with self._lock:
             if file not in self._rows:
                 if file.old and file.new and file not in self._versions:
-                    self._parse([file, *(other for other in among if other.old and other.new)])
+                    self._parse([file, *among])
                 versions = self._versions.get(file)
                 self._rows[file] = rows_around_edits(file, versions.new if versions else None)
             return self._rows[file]
@@ -61,14 +62,22 @@ class CodeContext:
 
     def _parse(self, files: Sequence[FileChange]) -> None:
         unread = [file for file in dict.fromkeys(files) if file not in self._versions]
-        jobs = []
-        for file in unread:
-            is_read = grammar_of(file.path) and (file.edits or file.renamed_from)
-            removed, added = _changed_lines(file) if is_read else ([], [])
-            jobs.append((file.renamed_from or file.path, file.old_lines if is_read else [], words_to_follow(removed)))
-            jobs.append((file.path, file.new_lines if is_read else [], words_to_follow(added)))
-        outlines = read_outlines(jobs)
+        outlines = read_outlines([request for file in unread for request in _requests(file)])
         self._versions.update(zip(unread, map(Versions, outlines[::2], outlines[1::2]), strict=True))
+
+
+def _requests(file: FileChange) -> tuple[OutlineRequest, OutlineRequest]:
+    """For the old version and the new one."""
+    if not grammar_of(file.path) or not (file.edits or file.renamed_from):
+        return OutlineRequest(file.path, ""), OutlineRequest(file.path, "")
+    old, new = "\n".join(file.old_lines), "\n".join(file.new_lines)
+    # Of a file that was moved, every definition has a new home.
+    if not file.renamed_from:
+        old = pruned(old, (), [line for edit in file.edits for line in range(edit.old_start, edit.old_end + 2)])
+    new = pruned(new, (), [line for edit in file.edits for line in range(edit.new_start, edit.new_end + 2)])
+    removed, added = _changed_lines(file)
+    before = OutlineRequest(file.renamed_from or file.path, old, words_to_follow(removed))
+    return before, OutlineRequest(file.path, new, words_to_follow(added))
 
 
 def _changed_lines(file: FileChange) -> tuple[list[str], list[str]]:

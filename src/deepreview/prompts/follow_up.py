@@ -123,7 +123,7 @@ def _edit(file: FileChange) -> str:
     near = {
         line for edit in file.edits for line in range(edit.new_start - _AROUND_AN_EDIT, edit.new_end + _AROUND_AN_EDIT)
     }
-    return material.excerpt(file, material.rows_with(file, near), explained=False)
+    return material.as_diff(file, material.rows_with(file, near))
 
 
 def recurring_hints(patterns: str) -> list[Section]:

@@ -1,7 +1,9 @@
 """How a file is shown to a reviewer."""
 
+from bisect import bisect_right
 from collections.abc import Container, Iterator, Sequence
-from operator import add
+from operator import add, attrgetter
+from typing import NamedTuple
 
 from deepreview.model.change import Change, FileChange
 from deepreview.model.task import Row
@@ -13,8 +15,17 @@ from deepreview.text.strings import code_span, fenced
 
 _DIFF_CONTEXT = 3
 _EXCERPT_CONTEXT = 40
+_LONG_HUNK = 60
 _LONGEST_UNCHANGED_LINE = 1_000
 _MARGINS = [f"{number:>4} | " for number in range(1, 1001)]
+
+
+class _Placed(NamedTuple):
+    """A row, with the number of lines that come before it in each version."""
+
+    row: Row
+    old: int
+    new: int
 
 
 def obstacle(file: FileChange) -> str | None:
@@ -49,12 +60,22 @@ def whole(file: FileChange) -> str:
     return "\n\n".join(parts)
 
 
-def excerpt(file: FileChange, rows: Sequence[Row], *, explained: bool = True) -> str:
-    """`explained` is false where the prompt says once, for all files, what the marks mean."""
+def excerpt(file: FileChange, rows: Sequence[Row]) -> str:
+    """Some of the file's lines, numbered."""
+    return "\n\n".join([heading(file), wording("excerpt"), marked(rows)]) if rows else heading(file)
+
+
+def as_diff(file: FileChange, rows: Sequence[Row]) -> str:
+    """Some of the file's lines as a unified diff, which is shorter than numbering each."""
     if not rows:
         return heading(file)
-    lead = [wording("excerpt")] if explained else []
-    return "\n\n".join([heading(file), *lead, marked(rows)])
+    lines = []
+    for stretch in _stretches(file, rows):
+        (_, old_start, new_start), marks = stretch[0], [row.mark for row, _, _ in stretch]
+        before = _range(old_start, old_start + len(marks) - marks.count("+"))
+        lines.append(f"@@ -{before} +{_range(new_start, new_start + len(marks) - marks.count('-'))} @@")
+        lines += [row.mark + row.text for row, _, _ in stretch]
+    return "\n\n".join([heading(file), fenced("\n".join(lines), "diff")])
 
 
 def marked(rows: Sequence[Row]) -> str:
@@ -130,6 +151,29 @@ def _diff(file: FileChange) -> list[str]:
 
 def _range(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"
+
+
+def _stretches(file: FileChange, rows: Sequence[Row]) -> list[list[_Placed]]:
+    """Rows that follow each other. A long run is cut at a blank line, so that no line is far from a line number."""
+    stretches: list[list[_Placed]] = []
+    next_old = next_new = -1
+    for row in rows:
+        placed = _placed(file.edits, row)
+        follows = (placed.old, placed.new) == (next_old, next_new)
+        if not follows or (len(stretches[-1]) >= _LONG_HUNK and not stretches[-1][-1].row.text.strip()):
+            stretches.append([])
+        stretches[-1].append(placed)
+        next_old, next_new = placed.old + (row.mark != "+"), placed.new + (row.mark != "-")
+    return stretches
+
+
+def _placed(edits: Sequence[Edit], row: Row) -> _Placed:
+    index = row.number - 1
+    if row.mark == "-":
+        return _Placed(row, index, edits[bisect_right(edits, index, key=attrgetter("old_end"))].new_start)
+    started = bisect_right(edits, index, key=attrgetter("new_start"))
+    last = edits[started - 1] if started else Edit(0, 0, 0, 0)
+    return _Placed(row, last.old_end + max(index - last.new_end, 0), index)
 
 
 def changed_rows(file: FileChange, *, everything: bool) -> list[Row]:

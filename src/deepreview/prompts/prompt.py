@@ -85,7 +85,8 @@ class Prompter:
     def show(self, task: Task, file: FileChange) -> str:
         if not task.abridged and file.path not in task.excerpts:
             return self._whole(file)
-        return material.excerpt(file, self.rows(task, file), explained=not task.abridged)
+        layout = material.as_diff if task.abridged else material.excerpt
+        return layout(file, self.rows(task, file))
 
     def rows(self, task: Task, file: FileChange) -> Sequence[Row]:
         """The lines of a file that a task shows, where it does not show the file whole."""

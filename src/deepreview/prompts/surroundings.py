@@ -1,6 +1,8 @@
 """Which unchanged lines `general` is shown around an edit: its definition, or a window where that is long."""
 
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from deepreview.code.languages import language_of
@@ -17,6 +19,10 @@ TEXT_WINDOW = 5
 LEAST_WINDOW = 3
 _LONGEST_SIGNATURE = 8
 _SMALLEST_GAP = 3
+_FARTHEST_OPENER = 500
+# No comment, no preprocessor line, no label, and no line that only ends what an earlier one began.
+_STATEMENT = re.compile(r"\s+(?:\} *)?[\w$]")
+_LATER_BRANCH = re.compile(r"\s*(?:\} *)?(?:else|elif|except|catch|finally)\b")
 
 
 def rows_around_edits(file: FileChange, outline: Outline | None) -> list[Row]:
@@ -28,7 +34,9 @@ def rows_around_edits(file: FileChange, outline: Outline | None) -> list[Row]:
             continue
         wanted.update(_window(edit, LEAST_WINDOW))
         for line in edges(file, edit):
-            wanted.update(_within_definition(edit, outline.around(line)))
+            around = outline.around(line)
+            wanted.update(_within_definition(edit, around))
+            wanted.update(_block_openers(file.new_lines, line, around))
     for before, after in pairwise(sorted(wanted)):
         if after - before <= _SMALLEST_GAP:
             wanted.update(range(before, after))
@@ -59,6 +67,23 @@ def _within_definition(edit: Edit, around: list[Definition]) -> Iterator[int]:
         yield from (line for line in _window(edit, CODE_WINDOW) if outermost.start <= line <= outermost.end)
     for definition in around:
         yield from signature(definition) if definition.kind == "function" else [definition.line]
+
+
+def _block_openers(lines: Sequence[str], line: int, around: list[Definition]) -> Iterator[int]:
+    """The loops, conditions and `try`s that a line stands in, told by their indent. A window alone would hide them."""
+    if not around:
+        return
+    indent = _indent(lines[line - 1]) if lines[line - 1].strip() else sys.maxsize
+    for number in range(line - 1, max(around[0].line, line - _FARTHEST_OPENER), -1):
+        text = lines[number - 1]
+        if _indent(text) < indent and _STATEMENT.match(text):
+            yield number
+            # An `else` means nothing without the `if` at the same indent.
+            indent = _indent(text) + bool(_LATER_BRANCH.match(text))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _window(edit: Edit, lines: int) -> range:

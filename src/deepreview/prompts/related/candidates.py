@@ -9,18 +9,19 @@ from typing import NamedTuple
 from deepreview.change.marks import marked_generated
 from deepreview.code.file_kinds import is_test
 from deepreview.code.grammars import family_of
-from deepreview.code.outline import read_outlines
-from deepreview.code.readable import MAX_PARSED_BYTES
+from deepreview.code.outline import OutlineRequest, read_outlines
+from deepreview.code.pruning import pruned
 from deepreview.code.search import Found, Search
 from deepreview.model.change import Change, FileChange
 from deepreview.prompts.material import is_on_disk
-from deepreview.prompts.related.names import IN_A_TEST, Called, Edited, is_distinctive, module_word
-from deepreview.prompts.related.relevance import RARE, Source, nearness, share_a_package
+from deepreview.prompts.related.names import CONSTRUCTORS, IN_A_TEST, Called, Edited, is_distinctive, module_word
+from deepreview.prompts.related.relevance import RARE, Source, can_name, nearness, share_a_package
 from deepreview.system.parallel import in_parallel
 
-_MAX_FILES = 150
-_MAX_BYTES = 2_500_000
-_MAX_OPENED = 600
+_MAX_FILES = 100
+_MAX_FILE_BYTES = 3_000_000
+_MAX_PARSED_CHARACTERS = 1_000_000
+_MAX_OPENED = 400
 _USERS_PER_NAME = 30
 _DEFINERS_PER_NAME = 4
 _MAX_UNTRACKED = 2_000
@@ -51,10 +52,13 @@ def find_candidates(
             promise[path] = max(promise[path], weight * likelihood / position**0.5)
             names_in[path].add(word)
     best_first = sorted(promise, key=lambda path: (-promise[path], path))
-    files = _open(change, best_first[:_MAX_OPENED], names_in, left_out)
     sought = {word for name in edited for word in (name.name, name.owner) if word}
-    outlines = read_outlines([(file.path, file.new_lines, sought) for file in files])
-    sources = [Source(f.path, f.new_lines, outline) for f, outline in zip(files, outlines, strict=True) if outline]
+    opened = _open(change, best_first[:_MAX_OPENED], names_in, left_out)
+    outlines = read_outlines([OutlineRequest(file.path, text, sought) for file, text in opened])
+    sources = []
+    for (file, _), outline in zip(opened, outlines, strict=True):
+        if outline:
+            sources.append(Source(file.path, file.new_lines, outline))
     return Candidates(sources, _counts(mentioning), _counts(defining))
 
 
@@ -96,6 +100,8 @@ def _likely_users(name: Edited, found: Found, neighbours: dict[str, set[str]]) -
     is_telling = is_distinctive(name.name) or (len(files) <= RARE and name.name not in found.too_common)
     users = []
     for path in files | {name.home}:
+        if not can_name(path, name.name, name.home):
+            continue
         is_linked = path == name.home or path in linked or share_a_package(path, name.home)
         near = nearness(path, name.home)
         likelihood = (1 if is_linked else 0.8 if is_telling else 0.2) * (1 + near) / 2
@@ -108,7 +114,8 @@ def _likely_definers(name: Called, found: Found) -> list[tuple[float, str]]:
     definers = []
     for path in files:
         is_linked = path == name.caller or module_word(path) in name.imported or share_a_package(path, name.caller)
-        if is_linked or is_distinctive(name.name) or len(files) <= RARE:
+        is_likely = is_linked or is_distinctive(name.name) or len(files) <= RARE
+        if is_likely and can_name(name.caller, name.name, path):
             likelihood = (1 if is_linked else 0.5 / len(files) ** 0.5) * (1 + nearness(path, name.caller)) / 2
             definers.append((likelihood * (IN_A_TEST if is_test(path) else 1), path))
     return _best(definers, _DEFINERS_PER_NAME)
@@ -120,23 +127,24 @@ def _best(files: list[tuple[float, str]], limit: int) -> list[tuple[float, str]]
 
 def _open(
     change: Change, paths: Sequence[str], names_in: dict[str, set[str]], left_out: Callable[[FileChange], str | None]
-) -> list[FileChange]:
-    """Those of the files that a prompt may hold, as far as there is time to parse them."""
-    files: list[FileChange] = []
-    room = _MAX_BYTES
+) -> list[tuple[FileChange, str]]:
+    """Those of the files that a prompt may hold, each with the text to parse, as far as there is time to."""
+    opened: list[tuple[FileChange, str]] = []
+    room = _MAX_PARSED_CHARACTERS
     generated = marked_generated(change.tree, change.scope.base, paths)
     for path in paths:
         file = None if path in generated else change.look_up(path)
-        blob = file.new if file else None
-        if not file or not blob or blob.size > min(room, MAX_PARSED_BYTES) or file.secret or left_out(file):
+        if not file or not file.new or file.new.size > _MAX_FILE_BYTES or file.secret or left_out(file):
             continue
         text = "\n".join(file.new_lines)
-        if any(name in text for name in names_in[path]):
-            files.append(file)
-            room -= blob.size
-        if len(files) == _MAX_FILES:
+        present = [name for name in names_in[path] if name in text]
+        text = pruned(text, [*present, *CONSTRUCTORS], ()) if present else ""
+        if 0 < len(text) <= room:
+            opened.append((file, text))
+            room -= len(text) - text.count("\n")
+        if len(opened) == _MAX_FILES or room < _MAX_PARSED_CHARACTERS // 100:
             break
-    return files
+    return opened
 
 
 def _counts(found: Found) -> dict[str, int]:

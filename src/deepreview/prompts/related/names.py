@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from deepreview.code.file_kinds import is_test
@@ -13,10 +13,11 @@ from deepreview.model.change import FileChange
 
 # What was done to a definition decides how likely its users are to be broken.
 REMOVED, NEW_SIGNATURE, NEW_BODY, ADDED = 3.0, 2.5, 1.2, 0.6
-_AROUND_THE_EDIT, _ASSIGNED_FIELD, _NEW_CALL, _REPEATED_CALL = 0.5, 1.0, 1.0, 0.5
+_NEW_MEMBERS, _AROUND_THE_EDIT, _ASSIGNED_FIELD = 0.6, 0.5, 1.0
+_NEW_CALL, _REPEATED_CALL = 1.0, 0.5
 IN_A_TEST = 0.2
 
-_CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "constructor"}
+CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "constructor"}
 _NAMED_AFTER_FOLDER = {"index", "__init__", "mod", "lib"}
 _MAX_WORDS = 500
 
@@ -74,30 +75,25 @@ def is_distinctive(name: str) -> bool:
 
 def edited_names(file: FileChange, versions: Versions) -> list[Edited]:
     old, new = versions.old or Outline(), versions.new or Outline()
-    removed_lines = [line + 1 for edit in file.edits for line in range(edit.old_start, edit.old_end)]
-    added_lines = sorted(file.added_lines)
     old_path = file.renamed_from or file.path
     names = []
     # Without an outline of the other version, nothing can be told to be added or removed.
-    for definition, weight in _touched(old, removed_lines):
+    for definition, weight in _touched(old, removed_line_numbers(file)):
         is_removed = bool(versions.new or not file.new_lines) and not _has(new, definition)
         names.append(_edited(definition, old_path, REMOVED if is_removed else weight))
-    for definition, weight in _touched(new, added_lines):
+    for definition, weight in _touched(new, sorted(file.added_lines)):
         is_added = bool(versions.old or not file.old_lines) and not _has(old, definition)
         names.append(_edited(definition, file.path, ADDED if is_added else weight)._replace(added=is_added))
     if _importers_must_change(file):
         names += [_edited(one, old_path, NEW_SIGNATURE) for one in old.definitions if not one.member]
-    for outline, lines in ((old, set(removed_lines)), (new, file.added_lines)):
-        for mention in outline.mentions:
-            if mention.role == "write" and mention.qualifier is not None and mention.line in lines:
-                names.append(Edited(mention.name, file.path, _ASSIGNED_FIELD, member=True))
+    names += _assigned_fields(file, old, new)
     share = IN_A_TEST if is_test(file.path) else 1
     return [name._replace(weight=name.weight * share) for name in names if _can_be_searched(name.name)]
 
 
 def called_names(file: FileChange, versions: Versions) -> list[Called]:
     new = versions.new or Outline()
-    removed_lines = {line + 1 for edit in file.edits for line in range(edit.old_start, edit.old_end)}
+    removed_lines = set(removed_line_numbers(file))
     before = {mention.name for mention in (versions.old or Outline()).mentions if mention.line in removed_lines}
     defined_at = {(definition.name, definition.line) for definition in new.definitions}
     share = IN_A_TEST if is_test(file.path) else 1
@@ -110,6 +106,23 @@ def called_names(file: FileChange, versions: Versions) -> list[Called]:
     return list(dict.fromkeys(calls))
 
 
+def _assigned_fields(file: FileChange, old: Outline, new: Outline) -> Iterator[Edited]:
+    """Whoever reads a field relies on what is written to it. A line that was only moved writes what it did."""
+    before = _assignments(old, file.old_lines, set(removed_line_numbers(file)))
+    after = _assignments(new, file.new_lines, file.added_lines)
+    for name, _ in sorted(before ^ after):
+        yield Edited(name, file.path, _ASSIGNED_FIELD, member=True, private=not is_distinctive(name))
+
+
+def _assignments(outline: Outline, lines: Sequence[str], changed: Container[int]) -> set[tuple[str, str]]:
+    writes = [mention for mention in outline.mentions if mention.role == "write" and mention.qualifier is not None]
+    return {(mention.name, lines[mention.line - 1].strip()) for mention in writes if mention.line in changed}
+
+
+def removed_line_numbers(file: FileChange) -> list[int]:
+    return [line + 1 for edit in file.edits for line in range(edit.old_start, edit.old_end)]
+
+
 def _touched(outline: Outline, lines: Sequence[int]) -> Iterator[tuple[Definition, float]]:
     """The definitions that hold any of the lines, which are in order."""
     holding = [one for one in outline.definitions if _count(lines, one.start, one.end)]
@@ -118,7 +131,7 @@ def _touched(outline: Outline, lines: Sequence[int]) -> Iterator[tuple[Definitio
         if _count(lines, definition.start, definition.signature_end):
             yield definition, NEW_SIGNATURE if definition.kind != "value" or definition.length < 4 else NEW_BODY
         elif edited > _edited_inside(holding, position, lines):
-            yield definition, NEW_BODY
+            yield definition, _NEW_MEMBERS if definition.kind == "type" else NEW_BODY
         elif definition.kind != "type":
             yield definition, _AROUND_THE_EDIT
 
@@ -144,7 +157,7 @@ def _has(outline: Outline, definition: Definition) -> bool:
 
 
 def _edited(definition: Definition, home: str, weight: float) -> Edited:
-    if definition.owner and definition.name in (*_CONSTRUCTORS, definition.owner):
+    if definition.owner and definition.name in (*CONSTRUCTORS, definition.owner):
         return Edited(definition.owner, home, min(weight, NEW_SIGNATURE))
     return Edited(definition.name, home, weight, definition.member, definition.owner, definition.private)
 

@@ -40,8 +40,14 @@ def share_a_package(path: str, other: str) -> bool:
     return family_of(path) in ("go", "java") and posixpath.dirname(path) == posixpath.dirname(other)
 
 
+def can_name(path: str, name: str, home: str, *, private: bool = False) -> bool:
+    if family_of(home) == "go" and not name[0].isupper() and not share_a_package(path, home):
+        return False
+    return path == home or not private
+
+
 def of_use(edited: Edited, user: Source, mention: Mention, files_with_name: int) -> float:
-    if edited.private and user.path != edited.home:
+    if not can_name(user.path, edited.name, edited.home, private=edited.private):
         return 0
     is_telling = is_distinctive(edited.name) or files_with_name <= RARE
     if edited.member:
@@ -57,9 +63,9 @@ def _of_plain_use(edited: Edited, user: Source, mention: Mention, is_telling: bo
     if mention.qualifier is not None and mention.role != "import":
         if mention.qualifier == module_word(edited.home):
             return 1
-        # The qualifier may be another name for the module, or a namespace.
-        could_be_module = mention.qualifier in imported or family in ("c", "rust")
-        return far + 0.4 * _imports(user.path, imported, edited.home) if could_be_module and is_telling else 0
+        is_linked = _imports(user.path, imported, edited.home)
+        could_be_home = _may_stand_for_module(mention.qualifier, imported, family, is_linked=is_linked)
+        return far + 0.4 * is_linked if could_be_home and is_telling else 0
     if user.path == edited.home:
         return 1
     if _has_its_own(user, edited.name):
@@ -74,7 +80,10 @@ def _of_plain_use(edited: Edited, user: Source, mention: Mention, is_telling: bo
 
 def _of_member_use(edited: Edited, user: Source, mention: Mention, is_telling: bool) -> float:
     at_home = user.path == edited.home
-    knows_owner = edited.owner in user.outline.imported or edited.owner in user.outline.mentioned
+    names_owner = is_distinctive(edited.owner) and edited.owner in user.outline.mentioned
+    # A C++ header declares the class whose methods are defined elsewhere.
+    declares_owner = family_of(user.path) == "c" and bool(edited.owner and user.outline.named(edited.owner))
+    knows_owner = names_owner or declares_owner or edited.owner in user.outline.imported
     is_linked = at_home or knows_owner or _imports(user.path, user.outline.imported, edited.home)
     is_definition = any(one.member and mention.line in signature(one) for one in user.outline.named(edited.name))
     if mention.qualifier is None and not (mention.key or is_definition):
@@ -85,8 +94,10 @@ def _of_member_use(edited: Edited, user: Source, mention: Mention, is_telling: b
     if mention.qualifier in _SELF and user.outline.named(edited.name) and not (at_home or knows_owner):
         return 0
     fits = _resembles(mention.qualifier, edited.owner, edited.home) or (at_home and mention.qualifier in _SELF)
+    if is_linked and (fits or is_distinctive(edited.name)):
+        return 1
     if is_linked:
-        return 1 if fits or is_distinctive(edited.name) else 0.7 if is_telling else 0.25
+        return 0.7 if is_telling else 0.25
     if edited.added or not (fits or is_telling):
         return 0
     return (0.25 + 0.25 * nearness(user.path, edited.home)) * (1.5 if fits and is_telling else 1)
@@ -94,7 +105,7 @@ def _of_member_use(edited: Edited, user: Source, mention: Mention, is_telling: b
 
 def of_definition(called: Called, home: Source, definition: Definition, files_defining: int) -> float:
     at_home = home.path == called.caller
-    if definition.name != called.name or (definition.private and not at_home):
+    if not can_name(called.caller, called.name, home.path, private=definition.private):
         return 0
     is_linked = at_home or _imports(called.caller, called.imported, home.path) or definition.owner in called.imported
     far = (0.3 + 0.3 * nearness(called.caller, home.path)) / files_defining**0.5
@@ -108,12 +119,22 @@ def of_definition(called: Called, home: Source, definition: Definition, files_de
     if not definition.member:
         if called.qualifier == module_word(home.path):
             return 1
-        could_be_module = called.qualifier in called.imported or family in ("c", "rust")
-        return far + 0.4 * is_linked if could_be_module and (is_linked or is_distinctive(called.name)) else 0
+        could_be_home = _may_stand_for_module(called.qualifier, called.imported, family, is_linked=is_linked)
+        is_likely = is_distinctive(called.name) or (is_linked and family != "go")
+        return far + 0.4 * is_linked if could_be_home and is_likely else 0
     fits = _resembles(called.qualifier, definition.owner, home.path) or called.qualifier in _SELF
+    if is_linked and (fits or is_distinctive(called.name)):
+        return 1 if fits else 0.8
     if is_linked:
-        return 1 if fits else 0.8 if is_distinctive(called.name) else 0.3 / files_defining**0.5
+        return 0.3 if files_defining <= 2 else 0
     return far if is_distinctive(called.name) or (fits and files_defining <= RARE) else 0
+
+
+def _may_stand_for_module(qualifier: str, imported: frozenset[str], family: str | None, *, is_linked: bool) -> bool:
+    """A qualifier that is not the module's name may be its alias, a namespace, or a package that exports it again."""
+    if family == "go":
+        return is_linked and qualifier in imported
+    return qualifier in imported or family in ("c", "rust")
 
 
 def _imports(path: str, imported: frozenset[str], other: str) -> bool:

@@ -10,7 +10,7 @@ from deepreview.prompts.templates import wording
 from deepreview.text.strings import code_span
 
 # Below this a snippet is more likely noise than help, even where there is room.
-_LEAST_SCORE = 0.02
+_LEAST_SCORE = 0.04
 _LONGEST_LINE = 240
 
 

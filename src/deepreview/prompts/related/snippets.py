@@ -11,7 +11,7 @@ from deepreview.code.outline import Definition, Mention
 from deepreview.model.change import Change, FileChange
 from deepreview.prompts.related import relevance
 from deepreview.prompts.related.candidates import Candidates, find_candidates
-from deepreview.prompts.related.names import IN_A_TEST, NEW_SIGNATURE, Called, Edited, is_distinctive
+from deepreview.prompts.related.names import CONSTRUCTORS, IN_A_TEST, NEW_SIGNATURE, Called, Edited, is_distinctive
 from deepreview.prompts.related.relevance import Source
 from deepreview.prompts.surroundings import signature
 
@@ -21,7 +21,8 @@ Shown = Mapping[str, Container[int]]
 
 _MAX_NAMES = 200
 _USES_OF_DISTINCTIVE_NAME, _USES_OF_OTHER_NAME = 40, 12
-_DEFINITIONS_PER_NAME = 2
+_USES_IN_TESTS = 3
+_DEFINITIONS_PER_NAME = 3
 _LONGEST_CALL = 6
 _LINES_AROUND_USE = 2
 _LONGEST_SHOWN_BODY = 15
@@ -99,7 +100,9 @@ def _uses(edited: Sequence[Edited], candidates: Candidates, shown: Shown) -> Ite
     for word, found in uses.items():
         found.sort(key=lambda use: (-use[0], use[1].path, use[2].line))
         limit = _USES_OF_DISTINCTIVE_NAME if is_distinctive(word) else _USES_OF_OTHER_NAME
-        for position, (score, source, mention) in enumerate(found[:limit], 1):
+        in_tests = [use for use in found if is_test(use[1].path)][:_USES_IN_TESTS]
+        in_code = [use for use in found if not is_test(use[1].path)]
+        for position, (score, source, mention) in enumerate([*in_code, *in_tests][:limit], 1):
             yield from _snippets_of_use(score / position**0.5, source, mention)
 
 
@@ -140,14 +143,14 @@ def _definitions(called: Sequence[Called], candidates: Candidates) -> Iterator[S
         for position, (score, source, definition) in enumerate(scored[:_DEFINITIONS_PER_NAME], 1):
             # Beside a sure match, a doubtful one only misleads.
             if score > scored[0][0] * 0.7:
-                yield from _snippets_of_definition(score / position, source, definition)
+                yield from _snippets_of_definition(score / position**0.5, source, definition)
 
 
 def _snippets_of_definition(score: float, source: Source, definition: Definition) -> Iterator[Snippet]:
     lines = list(signature(definition))
     if definition.kind == "type":
         for inner in source.outline.definitions:
-            if inner.owner == definition.name and inner.name in ("__init__", "constructor", definition.name):
+            if inner.owner == definition.name and inner.name in (*CONSTRUCTORS, definition.name):
                 lines += signature(inner)
     yield Snippet(score, source.path, tuple(lines), definition.name, defines=True)
     first = definition.start
