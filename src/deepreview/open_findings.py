@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from deepreview.findings.follow_up import event_of
 from deepreview.findings.judge import Judged, Reported, judge
 from deepreview.findings.ranking import ranked
-from deepreview.findings.standing import RuleKey, Standing, rule_key
+from deepreview.findings.standing import RuleKey, Standing, Status, rule_key
 from deepreview.ledger import Ledger
 from deepreview.model.outcome import Outcome, ReviewerId
 from deepreview.model.results import Finding, ResolvedFinding
@@ -28,9 +28,9 @@ class OpenFindings:
         self.ledger, self.covers = ledger, covers
         self._workspace, self._reviewers = workspace, reviewers
 
-    def standings(self) -> list[Standing]:
-        """Those that count in this run, unless they are dismissed."""
-        return [standing for standing in self.ledger.standings if standing.status == "open" and self._is_ours(standing)]
+    def standings(self, status: Status = "open") -> list[Standing]:
+        """The open ones count in this run, unless they are dismissed."""
+        return [standing for standing in self.ledger.standings if standing.status == status and self._is_ours(standing)]
 
     def undismissed(self) -> list[Standing]:
         """Those that go back to their reviewers."""

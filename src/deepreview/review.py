@@ -20,6 +20,8 @@ from deepreview.panel.scheduler import Scheduler
 from deepreview.panel.verify import verify
 from deepreview.prompts.follow_up import recurring_hints
 from deepreview.prompts.prompt import Prompter
+from deepreview.proof.choose import choose_sandbox
+from deepreview.proof.prover import Prover
 from deepreview.result.conclude import Interrupted
 from deepreview.result.conclude_review import conclude_review
 from deepreview.result.record import record_review
@@ -58,6 +60,7 @@ def review_tasks(
     only_checks: bool = False,
 ) -> Result:
     """The part that workflow gates share. Raises Interrupted, with the result so far."""
+    sandbox = choose_sandbox(workspace)
     options, config = workspace.options, workspace.config
     panel = choose_panel(options, config)
     client = ReviewerClient(workspace, budget, progress or Progress())
@@ -65,12 +68,18 @@ def review_tasks(
     ledger = ledger or Ledger(workspace)
     covers = covers or {rule_key(task.rule) for task in tasks}.__contains__
     open_findings = OpenFindings(workspace, ledger, covers, panel.ids_by_digest)
+    gives_verdict = not (options.dry_run or options.shard)
+    prover = Prover(workspace, sandbox, panel, client, open_findings) if sandbox and gives_verdict else None
 
     with client.progress:
+        if prover:
+            prover.rerun_saved()
         schedule = Scheduler(workspace, panel, tasks, prompter, client, open_findings)
         outcomes = ask_panel(workspace, panel, schedule, client, open_findings)
         judged = open_findings.judge(outcomes, checked.findings)
         open_findings.record(judged)
+        if prover:
+            judged = ranked(prover.prove(judged), config.block_on)
         if options.verify and not options.dry_run:
             judged = ranked(verify(judged, panel, prompter, client, ledger), config.block_on)
 

@@ -4,18 +4,24 @@ import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 from msgspec.structs import replace
 
 from deepreview.commands import flags
+from deepreview.commands.printing import print_lines, print_result, prose_width
+from deepreview.commands.review import review_in_terminal
+from deepreview.findings.verdict import EXIT_CODES
 from deepreview.model.options import Options
-
-if TYPE_CHECKING:
-    from deepreview.model.results import Result
-    from deepreview.panel.choose import Panel
-    from deepreview.report.text import Line
+from deepreview.model.results import Result
+from deepreview.panel.choose import Panel, choose_panel
+from deepreview.policy.config import load_config
+from deepreview.problems import UsageError
+from deepreview.report.distinct import sections
+from deepreview.report.lines import Line, line, plain
+from deepreview.report.proofs import PROOF_LIMITS
+from deepreview.report.text_findings import finding_lines
+from deepreview.setup.sample import BASE_BRANCH, build_sample, prove_in_sample
 
 
 @click.command("demo", short_help="Review a sample change with planted faults. Needs no account.")
@@ -23,8 +29,9 @@ if TYPE_CHECKING:
 def command(reviewers: tuple[str, ...], adversaries: tuple[str, ...], output_format: str) -> int:
     """Build a small repository in a temporary folder, and run the real review on a change with planted faults.
 
-    The exact checks need no model. Where there is one, it is called as `review` would call it. The exit status is 0
-    when the change is sent back, as it should be. The sample is kept, to try things on.
+    The exact checks need no model. Where there is one, it is called as `review` would call it. Where a sandbox works,
+    a recorded answer's proof is run too. The exit status is 0 when the change is sent back, as it should be. The
+    sample is kept, to try things on.
 
     \b
     Examples:
@@ -32,15 +39,8 @@ def command(reviewers: tuple[str, ...], adversaries: tuple[str, ...], output_for
       deepreview demo --reviewer ollama:qwen3-coder
       deepreview demo --format markdown
     """
-    from deepreview.commands.printing import print_lines, print_result
-    from deepreview.commands.review import review_in_terminal
-    from deepreview.findings.verdict import EXIT_CODES
-    from deepreview.panel.choose import choose_panel
-    from deepreview.policy.config import load_config
-    from deepreview.report.text import plain
-    from deepreview.setup.sample import BASE_BRANCH, build_sample
 
-    def say(lines: "Iterator[Line]") -> None:
+    def say(lines: Iterator[Line]) -> None:
         if output_format == "text":
             print_lines(lines)
             sys.stdout.flush()
@@ -53,13 +53,13 @@ def command(reviewers: tuple[str, ...], adversaries: tuple[str, ...], output_for
     say(_opening(root, panel))
     result = review_in_terminal(replace(options, folder=root))
     print_result(result, output_format)
-    say(_closing(root, result))
+    say(_what_models_add(result))
+    say(_proof(root))
+    say(_closing(root))
     return 0 if result.verdict == "REQUEST_CHANGES" else EXIT_CODES["INCOMPLETE"]
 
 
-def _opening(root: Path, panel: "Panel") -> "Iterator[Line]":
-    from deepreview.report.text import line
-
+def _opening(root: Path, panel: Panel) -> Iterator[Line]:
     yield line(("A sample bookshop", "bold"), " is in ", (str(root), "cyan"))
     yield line("Its branch adds discount codes and five planted faults. Two take a model to see.")
     if names := ", ".join(str(member.id) for member in panel.everyone):
@@ -69,9 +69,7 @@ def _opening(root: Path, panel: "Panel") -> "Iterator[Line]":
     yield line()
 
 
-def _closing(root: Path, result: "Result") -> "Iterator[Line]":
-    from deepreview.report.text import line
-
+def _what_models_add(result: Result) -> Iterator[Line]:
     yield line()
     if all(task.status == "incomplete" for task in result.tasks):
         yield line(("The checks found those faults with no model.", "bold"), " The general review, the safe_sql")
@@ -80,6 +78,23 @@ def _closing(root: Path, result: "Result") -> "Iterator[Line]":
         yield line("  ", ("deepreview demo --reviewer ollama:MODEL", "cyan"), "   (or anthropic:MODEL, openai:MODEL)")
     else:
         yield line("The two faults for a model to see: an SQL injection and a missing expiry check.")
+    yield line()
+
+
+def _proof(root: Path) -> Iterator[Line]:
+    try:
+        [entry] = sections([prove_in_sample(root)]).undismissed
+    except UsageError as error:
+        yield line(f"A proof of the injection would be shown here. {error}")
+        return
+    yield line(("What --prove adds.", "bold"), " The reviewer's answer below is recorded, and no model was called.")
+    yield line("Its script has just run here in the sandbox: on the change, with the fix, and on the base.")
+    yield line()
+    yield from finding_lines(entry, prose_width())
+    yield line((PROOF_LIMITS, "dim"))
+
+
+def _closing(root: Path) -> Iterator[Line]:
     yield line()
     yield line("Mend a fault and look again:")
     yield line("  ", (f"cd {shlex.quote(str(root))} && deepreview review", "cyan"))

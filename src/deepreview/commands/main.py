@@ -15,7 +15,7 @@ from deepreview.text.strings import printable, without_log_commands
 
 # In the order that help lists them. Each is the module of that name, loaded only when it is used.
 _COMMANDS = (
-    *("review", "check", "entropy", "dismiss", "rules"),
+    *("review", "check", "entropy", "dismiss", "proof", "rules"),
     *("demo", "init", "doctor", "eval", "schema", "completion"),
     *("plan", "pass", "submit", "tool", "hook"),
 )

@@ -5,6 +5,7 @@
 
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -70,14 +71,17 @@ def print_result(result: Result, output_format: str) -> int:
     return result.exit_code
 
 
-def _print_text(result: Result) -> None:
-    import shutil
+def prose_width() -> int | None:
+    """None where the output is no terminal, and is not wrapped."""
+    if not sys.stdout.isatty():
+        return None
+    return max(min(shutil.get_terminal_size().columns, _WIDEST_PROSE), _NARROWEST_PROSE)
 
+
+def _print_text(result: Result) -> None:
     from deepreview.report.text import View, result_lines
 
-    view = View()
-    if sys.stdout.isatty():
-        view = View(width=max(min(shutil.get_terminal_size().columns, _WIDEST_PROSE), _NARROWEST_PROSE))
+    view = View(prose_width())
     context = click.get_current_context(silent=True)
     if context and context.command.name in _REPEATED_COMMANDS:
         words = [word for word in sys.argv[1:] if word not in _NOT_REPEATED]

@@ -70,9 +70,9 @@ def follow_up_prompt(
         "answer format": wording("answer"),
     }
     room = window * 9 // 10 - sum(map(len, sections.values()))
-    whole = _as_many_as_fit({file.path: material.whole(file) for file in files}, room)
+    whole = as_many_as_fit({file.path: material.whole(file) for file in files}, room)
     room -= sum(map(len, whole.values()))
-    shown_edits = _as_many_as_fit({edit.path: _edit(edit) for edit in edits}, room)
+    shown_edits = as_many_as_fit({edit.path: edit_with_context(edit) for edit in edits}, room)
     names = [*unshown, *(edit.path for edit in edits if edit.path not in shown_edits)]
     if whole:
         sections["files"] = paragraphs(wording("follow_up_files"), *whole.values())
@@ -83,7 +83,7 @@ def follow_up_prompt(
     return Prompt(paragraphs(*sections.values()) + "\n", len(wording("follow_up")), sizes), list(whole)
 
 
-def _as_many_as_fit(texts: Mapping[str, str], room: int) -> dict[str, str]:
+def as_many_as_fit(texts: Mapping[str, str], room: int) -> dict[str, str]:
     """The shortest first, and then in their own order."""
     fitting = set()
     for path in sorted(texts, key=lambda path: len(texts[path])):
@@ -119,7 +119,7 @@ def _finding(standing: Standing, remarks: Mapping[str, str], locator: QuoteLocat
     return paragraphs(*parts, remarks.get(standing.history.id, ""))
 
 
-def _edit(file: FileChange) -> str:
+def edit_with_context(file: FileChange) -> str:
     near = {
         line for edit in file.edits for line in range(edit.new_start - _AROUND_AN_EDIT, edit.new_end + _AROUND_AN_EDIT)
     }

@@ -26,6 +26,7 @@ class Observed(Struct, frozen=True):
     outcome: Outcome
     account: str
     output: str = ""
+    started: bool = True
 
     def __str__(self) -> str:
         return f"{WHERE[self.version].capitalize()}, the script {self.account}."
@@ -57,14 +58,14 @@ class Runner:
 
     def observe(self, script: Script, version: Version, fix: Edits | None = None) -> Observed:
         if self._stopped():
-            return Observed(version, "inconclusive", "was not run, as the review was interrupted")
+            return Observed(version, "inconclusive", "was not run, as the review was interrupted", started=False)
         versions = self.versions
         try:
             view = versions.base if version == "base" else versions.reviewed
             view = versions.edited(view, {**(fix or {}), **script_file(script, versions)})
             run = self.sandbox.run(view, script.command)
         except (SandboxError, RefusedScriptError, OSError) as error:
-            return Observed(version, "inconclusive", f"could not be run ({str(error).rstrip('.')})")
+            return Observed(version, "inconclusive", f"could not be run ({str(error).rstrip('.')})", started=False)
         output = clipped(without_credentials(without_keys(run.output)), script.symptom)
         if run.limit:
             return Observed(version, "inconclusive", f"{run.limit}, and was ended", output)

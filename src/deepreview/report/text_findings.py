@@ -19,7 +19,7 @@ def section_blocks(title: str, style: str, entries: Sequence[Distinct], width: i
     if entries:
         yield [line((f"{title} ({len(entries):,})", f"bold underline {style}"))]
     for entry in entries:
-        yield list(_finding(entry, width))
+        yield list(finding_lines(entry, width))
 
 
 def rule_blocks(entries: Sequence[Distinct], width: int | None, command: str | None) -> Iterator[list[Line]]:
@@ -29,7 +29,7 @@ def rule_blocks(entries: Sequence[Distinct], width: int | None, command: str | N
         yield [line((rule, "bold underline"), f": {phrases.severity_counts(group)}")]
         shown = group[:WORST_FEW] if command else group
         for entry in shown:
-            yield list(_finding(entry, width))
+            yield list(finding_lines(entry, width))
         if rest := len(group) - len(shown):
             yield [line(f"… and {rest:,} more. To see all: ", (f"{command} --rule {shlex.quote(rule)}", "cyan"))]
     if len(groups) > 1:
@@ -42,7 +42,7 @@ def _counts(groups: dict[str, list[Distinct]]) -> Iterator[Line]:
         yield line(f"  {rule:<{widest}}  {phrases.severity_counts(group)}")
 
 
-def _finding(entry: Distinct, width: int | None) -> Iterator[Line]:
+def finding_lines(entry: Distinct, width: int | None) -> Iterator[Line]:
     finding = entry.finding
     yield _heading(finding)
     if finding.excerpt:
