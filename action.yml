@@ -16,6 +16,11 @@ inputs:
   untrusted:
     description: With `true`, no command of the project runs and no reviewer gets a shell. By default, true for a fork.
     default: ${{ github.event.pull_request != null && github.event.pull_request.head.repo.full_name != github.repository }}
+  post:
+    description: >-
+      With `true`, hold the review in the pull request: a summary, a thread for each finding, and dismissals.
+      The job needs `pull-requests: write`.
+    default: "false"
   args:
     description: More options, quoted as in a shell, such as `--fail-on concern --max-calls 50`. Nothing is expanded.
   shard:
@@ -27,7 +32,7 @@ inputs:
     description: Where the repository is checked out.
     default: .
   token:
-    description: Used to fetch the base branch, and for nothing else.
+    description: Used to fetch the base branch and, with `post`, to comment. It reaches no reviewer.
     default: ${{ github.token }}
 
 outputs:
@@ -49,7 +54,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v7
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
       with:
         python-version: "3.11"
         update-environment: false
@@ -77,14 +82,14 @@ runs:
 
     # One cache for each pull request, since it holds the findings that are still open.
     - id: restore
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/deepreview/cache
         key: deepreview-${{ inputs.command }}-${{ github.event.pull_request.number || github.ref }}:${{ github.run_id }}-${{ github.run_attempt }}-${{ github.job }}
         restore-keys: "deepreview-${{ inputs.command }}-${{ github.event.pull_request.number || github.ref }}:"
 
     - if: inputs.collect-shards == 'true'
-      uses: actions/download-artifact@v7
+      uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
       with:
         pattern: deepreview-shard-*
         path: ${{ runner.temp }}/deepreview/shards
@@ -109,12 +114,15 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_UNTRUSTED: ${{ inputs.untrusted }}
         INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_POST: ${{ inputs.post }}
+        # A merge queue or a push has no pull request to post in.
+        INPUT_TOKEN: ${{ inputs.post != 'false' && github.event.pull_request != null && inputs.token || '' }}
         INPUT_ARGS: ${{ inputs.args }}
       run: exec "$RUNNER_TEMP/deepreview/venv/bin/python" -I "$GITHUB_ACTION_PATH/action/review.py"
 
     # The answers are paid for, so they are kept whatever the verdict.
     - if: always() && steps.review.outcome != 'skipped' && inputs.shard == ''
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/deepreview/cache
         key: ${{ steps.restore.outputs.cache-primary-key }}
@@ -132,7 +140,7 @@ runs:
         echo "name=$name" >>"$GITHUB_OUTPUT"
 
     - if: always() && steps.pack.outcome == 'success'
-      uses: actions/upload-artifact@v7
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.pack.outputs.name }}
         path: ${{ runner.temp }}/deepreview/shards/${{ steps.pack.outputs.name }}.tar

@@ -23,14 +23,32 @@ def given(name: str) -> str:
     return os.environ[f"INPUT_{name.upper()}"].strip()
 
 
+def is_on(name: str) -> bool:
+    if given(name).lower() not in ("true", "false"):
+        raise ValueError(f"'{name}' must be true or false")
+    return given(name).lower() == "true"
+
+
+def posts() -> bool:
+    return is_on("post") and bool(given("token"))
+
+
+def environment() -> dict[str, str]:
+    """The token goes only into the variable that `--post` empties before it starts any other program."""
+    variables = {name: value for name, value in os.environ.items() if name != "INPUT_TOKEN"}
+    return variables | {"GH_TOKEN": given("token")} if posts() else variables
+
+
 def arguments() -> list[str]:
     """Raises ValueError for an input that cannot be meant."""
-    command, untrusted = given("command"), given("untrusted").lower()
+    command = given("command")
     if command not in ("review", "check"):
         raise ValueError("'command' must be review or check")
-    if untrusted not in ("true", "false"):
-        raise ValueError("'untrusted' must be true or false")
-    words = [command, f"--base=origin/{given('base')}", "--untrusted" if untrusted == "true" else "--base-policy"]
+    if is_on("post") and command != "review":
+        raise ValueError("'post' needs the command review")
+    words = [command, f"--base=origin/{given('base')}", "--untrusted" if is_on("untrusted") else "--base-policy"]
+    if posts():
+        words.append("--post")
     if command == "review":
         words.append("--cadence=all")
         for name, flag in (("reviewers", "--reviewer"), ("adversaries", "--adversary")):
@@ -60,7 +78,7 @@ def main() -> int:
     except ValueError as error:
         print(f"::error title=deepreview::An input is wrong: {error}.")
         return WRONG_CALL
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+    done = subprocess.run(command, env=environment(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
     try:
         result = msgspec.convert(json.loads(done.stdout), Result)
     except ValueError:

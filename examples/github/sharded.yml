@@ -7,6 +7,7 @@ on: pull_request
 
 permissions:
   contents: read
+  pull-requests: read
 
 concurrency:
   group: deepreview-${{ github.event.pull_request.number }}
@@ -25,7 +26,7 @@ jobs:
       matrix:
         shard: [1/4, 2/4, 3/4, 4/4]
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           persist-credentials: false
@@ -34,6 +35,8 @@ jobs:
         with:
           reviewers: ${{ env.REVIEWERS }}
           shard: ${{ matrix.shard }}
+          # A shard only reads the open findings from the pull request, so that it asks what the last job would.
+          post: true
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
 
@@ -41,10 +44,13 @@ jobs:
     needs: shard
     # A skipped job would count as passed. After a failed shard, this one asks what is still unanswered.
     if: ${{ !cancelled() }}
+    permissions:
+      contents: read
+      pull-requests: write
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           persist-credentials: false
@@ -52,5 +58,6 @@ jobs:
         with:
           reviewers: ${{ env.REVIEWERS }}
           collect-shards: true
+          post: true
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -2,16 +2,20 @@
 
 import shlex
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from msgspec.structs import replace
 
+from deepreview.change.collect import PathsNeededError
 from deepreview.commands import flags
+from deepreview.commands.printing import print_result
+from deepreview.commands.progress import make_progress
 from deepreview.model.options import Options
-
-if TYPE_CHECKING:
-    from deepreview.model.results import Result
+from deepreview.model.results import Result
+from deepreview.result.conclude import Interrupted
+from deepreview.review import run_review
+from deepreview.text.strings import printable, without_log_commands
 
 
 @click.command("review", short_help="Review a change, give a verdict and save the report.")
@@ -27,6 +31,13 @@ if TYPE_CHECKING:
 @click.option(
     "--prove", is_flag=True, help="Have a reviewer write a script that shows each bug, and run it in a sandbox."
 )
+@click.option(
+    "--post",
+    is_flag=False,
+    flag_value="",
+    metavar="[URL]",
+    help="Hold the review in this pull request, or in the CI job's: GitHub, GitLab, Gitea or Forgejo.",
+)
 @click.option("--dry-run", is_flag=True, help="Show the tasks, reviewers and likely cost, and call nothing.")
 @flags.with_flags(
     flags.LIMITS,
@@ -38,7 +49,7 @@ if TYPE_CHECKING:
     flags.output_format(*flags.RESULT_FORMATS),
 )
 @click.option("-v", "--verbose", is_flag=True, help="Show each reviewer's command line, and keep its raw answer.")
-def command(output_format: str, verbose: bool, **fields: Any) -> int:
+def command(output_format: str, verbose: bool, post: str | None, **fields: Any) -> int:
     """Review a change: run the checks and the reviewers, give one verdict and save the report.
 
     With PATHs, those files are reviewed whether they changed or not.
@@ -50,13 +61,11 @@ def command(output_format: str, verbose: bool, **fields: Any) -> int:
       deepreview review src/auth --focus "session expiry"
       deepreview review --reviewer claude:opus --adversary openai:gpt-5 --verify
       deepreview review --untrusted --cadence all --format github
+      deepreview review --post https://github.com/OWNER/REPO/pull/7
     """
-    from deepreview.change.collect import PathsNeededError
-    from deepreview.commands.printing import print_result
-
     options = flags.to_options(**fields)
     try:
-        result = review_in_terminal(options, verbose=verbose)
+        result = review_in_terminal(options, verbose=verbose, post=post)
     except PathsNeededError:
         if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             raise
@@ -65,16 +74,22 @@ def command(output_format: str, verbose: bool, **fields: Any) -> int:
     return print_result(result, output_format)
 
 
-def review_in_terminal(options: Options, *, verbose: bool = False) -> "Result":
+def review_in_terminal(options: Options, *, verbose: bool = False, post: str | None = None) -> Result:
     """With progress on standard error. After an interrupt, the result is what had been answered by then."""
-    from deepreview.commands.progress import make_progress
-    from deepreview.result.conclude import Interrupted
-    from deepreview.review import run_review
-
+    progress = make_progress(verbose=verbose)
     try:
-        return run_review(options, make_progress(verbose=verbose))
+        if post is None:
+            return run_review(options, progress)
+        # Only now, since it loads an HTTP client.
+        from deepreview.forges.post import review_and_post
+
+        return review_and_post(options, post, progress, _say)
     except Interrupted as interrupt:
         return interrupt.result
+
+
+def _say(message: str) -> None:
+    print(without_log_commands(printable(message)), file=sys.stderr)
 
 
 def _words(text: str) -> tuple[str, ...]:

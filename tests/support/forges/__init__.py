@@ -1,0 +1,1 @@
+"""Forges for the tests of `--post`: a real Gitea, and stubs of GitHub and GitLab."""
