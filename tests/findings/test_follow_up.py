@@ -87,8 +87,12 @@ def test_no_cache_starts_afresh_for_good(repo, faulted):
     assert repo.review(reviewer, *ONLY)["verdict"] == "APPROVE"
 
 
-def test_another_branch_starts_afresh(repo, faulted):
+def test_it_follows_its_work_to_another_branch_and_not_other_work(repo, faulted):
     repo.git("checkout", "-q", "-b", "other")
+    assert repo.review(faulted[0], *ONLY)["verdict"] == "REQUEST_CHANGES"
+    repo.commit()
+    repo.git("checkout", "-q", "-b", "unrelated", "main")
+    repo.write({"stats.py": "def median(scores):\n    return sorted(scores)[0]\n"})
     assert repo.review(faulted[0], *ONLY)["verdict"] == "APPROVE"
 
 

@@ -1,5 +1,7 @@
 """What reaches a reviewer, and what posted text can do."""
 
+import re
+
 from deepreview.forges.markers import stored_in
 from support.forges.gitea_server import eventually
 from support.forges.rounds import opened, post, push, summary
@@ -44,31 +46,34 @@ def test_a_redirect_is_followed_only_on_the_same_host(github):
     assert (done.returncode, len(github.requests)) == (2, 1) and "has moved to" in done.stderr
 
 
-def loud_review(pull):
+def loud_review(pull, look):
     on_line = claim("critical", title="It divides by zero, says @outsider", detail=LOUD, fix=LOUD, replacement=LOUD)
     nowhere = claim(quote=None, line=None, path=None, title="No migration, says @outsider", detail=LOUD)
     reviewer = opened(pull, on_line, nowhere)
     first = post(pull, reviewer)
     push(pull, {"stats.py": "x = 1\n"})
-    before = [summary(pull), pull.threads()[0].body]
+    before = look()
     post(pull, reviewer.answers(resolved=[{"id": finding["id"], "why": LOUD} for finding in first["findings"]]))
-    return [*before, summary(pull), pull.threads()[0].body]
+    return [*before, *look()]
 
 
 def test_posted_text_runs_no_quick_action(gitlab):
-    assert all("close" in body for body in loud_review(gitlab)) and gitlab.violations == []
+    bodies = loud_review(gitlab, lambda: [summary(gitlab), gitlab.threads()[0].body])
+    assert all("close" in body for body in bodies) and gitlab.violations == []
 
 
 def test_posted_text_notifies_nobody_and_loads_nothing(gitea):
     def notifications():
         return gitea.call("outsider", "GET", f"{gitea.api}/notifications?all=true")
 
+    def as_rendered():
+        page = gitea.server.http.get(gitea.url).text
+        return re.findall(r'(?s)<div class="render-content markup"(.*?)<div id="issuecomment-\d+-raw"', page)
+
     gitea.server.token("outsider")
-    for body in loud_review(gitea):
-        asked = {"Text": body, "Mode": "comment", "Context": f"/{gitea.name}"}
-        page = gitea.server.http.post("/markdown", json=asked, headers=gitea.server.login("author")).text
-        assert "outsider" in page
-        assert [sign for sign in ("<img", "mention", "ref-issue", "deepreview v1") if sign in page] == []
+    shown = [html for html in loud_review(gitea, as_rendered) if "outsider" in html]
+    assert len(shown) == 4
+    assert [sign for sign in ("<img", "mention", "ref-issue", "deepreview v1") if sign in "".join(shown)] == []
     # This one is sent after any of ours would have been.
     gitea.call("author", "POST", f"{gitea.api}/issues", title="Later", body="@outsider")
     assert [one["subject"]["type"] for one in eventually(notifications)] == ["Issue"]

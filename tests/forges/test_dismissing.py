@@ -108,7 +108,7 @@ def dismissed_by(body, thread="9f8e7d6c5b"):
     [
         "/deepreview dismiss 0a1b2c3d4e Never empty.",
         "\ufeff /DeepReview  Dismiss\xa0`0A1B2C3D4E`: Never empty. \r\n",
-        "> What it said\r\n\r\nI checked.\r\n/deepreview dismiss 0a1b2c3\r\nNever\r\nempty.\r\n\r\n> On Monday, it wrote",
+        "> What it said\r\n\r\nI checked.\r\n/deepreview dismiss 0a1b2c3\r\nNever\r\nempty.\r\n\r\n> It wrote",
     ],
 )
 def test_a_command_as_people_type_it(body):

@@ -38,7 +38,7 @@ def test_an_edit_comes_with_its_whole_function_and_no_other(repo):
 def test_in_a_long_function_an_edit_comes_with_a_window_and_the_blocks_it_stands_in(repo):
     branch = ["    if item.ready:", *(f"        {line}" for line in steps(40, "ready")), "    else:"]
     inside = [f"        {line}" for line in (*steps(60), "BEFORE = 1")]
-    body = ["if passed_by:", "    pass", "for item in x:", *branch, *inside, *steps(60, "late")]
+    body = ["if passed_by:", *["    pass"] * 5, "for item in x:", *branch, *inside, *steps(60, "late")]
     shown = shown_after_edit(repo, "a.py", function("long", body))
     assert all(text in shown for text in ("def long(x):", "for item in x:", "if item.ready:", "else:", "step_50"))
     assert not any(text in shown for text in ("passed_by", "ready_20", "step_10", "late_50"))

@@ -142,9 +142,10 @@ def test_a_dismissed_finding_gives_way_to_its_dismissal(changed, form):
 
 @pytest.mark.parametrize("form", ["sarif", "gitlab"])
 def test_a_fingerprint_outlives_moved_lines_and_new_words(changed, form):
-    [before] = entries(changed, form, changed.reviewer(claim()))
+    reviewer = changed.reviewer(claim())
+    [before] = entries(changed, form, reviewer)
     changed.write({"stats.py": "# Scores.\n" + AVERAGE})
-    [after] = entries(changed, form, changed.reviewer(claim(title="Crashes with no scores")))
+    [after] = entries(changed, form, reviewer.answers(claim(title="Crashes with no scores")), "--no-cache")
     assert (after.line, after.fingerprint) == (4, before.fingerprint)
 
 

@@ -1,7 +1,12 @@
 import json
+import os
+import re
 import shutil
+import sys
 
 import pytest
+
+from support.programs import add_programs
 
 CHECKS = ["fitness:no-cycles", "architecture:layers", "entropy:duplicate"]
 
@@ -85,3 +90,13 @@ def test_a_wrong_reviewer_or_no_git_leaves_no_sample(machine):
     (machine.bin / "git").unlink()
     done = machine.run("demo")
     assert done.returncode == 2 and "needs git" in done.stderr and samples(machine) == []
+
+
+def test_where_a_sandbox_works_a_recorded_proof_really_runs(machine):
+    assert "There is no sandbox" in machine.run("demo").stdout
+    add_programs(machine, "bwrap")
+    machine.add_program(os.path.realpath(sys.executable), "python3")
+    shown = machine.run("demo").stdout
+    assert all(text in shown for text in ("is recorded", "Proven", "got 100% off"))
+    machine.root = max(samples(machine), key=lambda sample: sample.stat().st_ctime_ns)
+    assert "With its fix, the script passes" in machine.run("proof", re.search(r"proof (\w{10})", shown)[1]).stdout

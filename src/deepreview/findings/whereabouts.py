@@ -25,7 +25,8 @@ def locate(history: History, view: View, today: Today) -> Claim:
         return found
     if claim.grounded and not claim.removed and (moved := _moved(history, view, today)):
         return moved
-    if not view.locator.file(claim.path) and (successor := moved_work(sighting, view)):
+    file_is_gone = claim.path in [sides.path for sides in sighting.about[:1]] and not view.locator.file(claim.path)
+    if file_is_gone and (successor := moved_work(sighting, view)):
         return replace(found, path=successor.path, line=None)
     return replace(found, line=claim.line, end_line=claim.end_line) if claim.grounded and not claim.removed else found
 

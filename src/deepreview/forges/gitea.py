@@ -86,7 +86,7 @@ class Gitea:
         if teams is not None and all(team.may_push for team in teams):
             return True
         for team in teams or ():
-            if team.may_push and self._if_allowed(f"/teams/{team.id}/members/{name}", User):
+            if team.may_push and self._if_allowed(f"/teams/{team.id}/members/{name}", User) is not None:
                 return True
         return None
 

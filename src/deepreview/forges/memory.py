@@ -50,7 +50,8 @@ class Memory(Struct, frozen=True, kw_only=True):
 
 def read_memory(comments: Sequence[Comment], account: str, may_push: Callable[[Comment], bool | None]) -> Memory:
     """Only the marked comments of `account` are ours. Its others are a person's, since a token can be."""
-    summaries, firsts, announced, damaged, theirs = [], {}, {}, [], []
+    summaries, announced, damaged, theirs = [], {}, [], []
+    firsts: dict[str, tuple[Comment, Stored]] = {}
     parts: list[Stored] = []
     for comment in comments:
         tag = tag_of(comment.body)

@@ -63,7 +63,7 @@ def records_after(this: Round, memory: Memory) -> dict[str, Record]:
 
 def events_after(this: Round, memory: Memory, records: Mapping[str, Record]) -> dict[str, list[Event]]:
     """By finding. Only those of posted findings, since the ledger may also know work that was never pushed."""
-    events = defaultdict(list)
+    events: dict[str, list[Event]] = defaultdict(list)
     for key in records:
         events[key] += map(clipped, this.events.get(key, ()))
     accounted_for = {event.history for carried in events.values() for event in carried}

@@ -51,7 +51,9 @@ def summary_text(
 ) -> str:
     """`getting_threads` are the findings whose threads are about to be posted."""
     result, found = this.result, sections(this.result.findings)
-    blocking, others, notes = [], [], []
+    blocking: list[Item] = []
+    others: list[Item] = []
+    notes: list[Item] = []
     for entry in found.undismissed:
         item = _finding(entry, records.get(entry.finding.id), memory, entry.finding.id in getting_threads)
         if not entry.finding.counts:

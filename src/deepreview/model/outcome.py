@@ -30,6 +30,8 @@ class Attempt(Struct, frozen=True, kw_only=True):
     prompt_file: str | None = None
     # How many findings the answer had, for progress.
     found: int = 0
+    # A limit came between a critical finding and the request for its right quote.
+    awaits_quote: bool = False
 
 
 class Outcome(Struct, frozen=True):

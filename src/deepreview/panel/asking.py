@@ -87,7 +87,7 @@ def _record_rounds(panel: Panel, schedule: Scheduler, open_findings: OpenFinding
     parts = [task for task in schedule.parts if task.rule.is_general]
     for member in panel.members if schedule.rounds else ():
         attempts = [schedule.attempts.get((part, member)) for part in parts]
-        answers = [attempt.answer for attempt in attempts if attempt and attempt.answer]
+        answers = [attempt.answer for attempt in attempts if attempt and attempt.answer and not attempt.awaits_quote]
         if schedule.rounds and len(answers) == len(parts):
             claims: list[Claim] = [note for answer in answers for note in answer.findings]
             for standing in open_findings.standings():

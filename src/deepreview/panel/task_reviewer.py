@@ -80,7 +80,8 @@ class TaskReviewer:
         is_stored = [question.key for _, question in askings] == [task.id] and len(pairs) == 1
         if not is_stored and answers_every_criterion(task.contracts, whole.value):
             self._client.keep(member, rule_key(task.rule), task.id, whole)
-        return self._attempt(member, [notes for _, notes in pairs], len(whole.value.findings))
+        attempt = self._attempt(member, [notes for _, notes in pairs], len(whole.value.findings))
+        return replace(attempt, awaits_quote=bool(misquoted(whole.value, member)))
 
     def _ask_all(
         self, askings: Sequence[Asking], member: PanelMember, earlier: Sequence[Standing]

@@ -15,8 +15,11 @@ _CODE_BLOCK = re.compile(r"(?ms)^ *```[\w+-]*\n(.*?)^ *``` *$")
 _SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)|^[#+=:/-]|(?<=^\d)[.)]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # Forges look for these after they have read the Markdown, so a backslash does not stop them: @name, #1, GitLab's !1,
-# &1, %1 and $1, GH-1, and a bare address, which also leaves a mark on the issue that it leads to.
-_REFERENCE_START = re.compile(r"@(?=\S)|[#!&%$](?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+# &1, %1 and $1, GH-1, and a bare address, which also leaves a mark on the issue that it leads to. Gitea makes images
+# of [[a.png]] and :name: in the same way.
+_REFERENCE_START = re.compile(
+    r"@(?=\S)|[#!&%$](?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)|\[(?=\[)|(?<![\w:]):(?=[\w+-]+:)", re.IGNORECASE
+)
 
 
 def inline(text: str) -> str:
