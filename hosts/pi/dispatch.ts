@@ -3,24 +3,10 @@
 import { join, relative } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Answer, childFor, readAnswers } from "./answers.ts";
-import { engineOutput, type Task, workTree } from "./engine.ts";
-import { type Handover, inConversation, roundUp, toSubagents } from "./handover.ts";
+import { DEFAULT_AGENT, engineOutput, personaOf, type Task, workTree } from "./engine.ts";
+import { type Handover, inConversation, personaNote, type Run, roundUp, toSubagents } from "./handover.ts";
 import { errorText, notify, post } from "./screen.ts";
 import { blames, type Completion, isInstalled, launch, onCompletion } from "./subagents.ts";
-
-const DEFAULT_AGENT = "reviewer";
-
-export interface Run {
-  requestId: string;
-  /** By review id. */
-  reviews: Map<string, { task: Task; agent: string }>;
-  done: PromiseWithResolvers<void>;
-}
-
-function personaOf(task: Task): string {
-  const persona = task.agent?.pi?.trim();
-  return persona && persona !== "deepwork-reviewer" ? persona : DEFAULT_AGENT;
-}
 
 export class Dispatcher {
   private readonly runs = new Map<string, Run>();
@@ -47,10 +33,6 @@ export class Dispatcher {
     return this.recording;
   }
 
-  finished(): Promise<unknown> {
-    return Promise.all([...this.runs.values()].map((run) => run.done.promise));
-  }
-
   async handOver(tasks: Task[], ctx: ExtensionContext, autostart = true): Promise<Handover> {
     const root = (await workTree(ctx)) ?? ctx.cwd;
     const located = tasks.map((task) => ({ ...task, prompt_file: relative(ctx.cwd, join(root, task.prompt_file)) }));
@@ -66,7 +48,7 @@ export class Dispatcher {
     return inConversation(unclaimed, notes);
   }
 
-  /** One agent that cannot run makes pi-subagents refuse them all, so the default stands in for it. */
+  /** One agent that cannot run makes pi-subagents refuse them all, so the default is used in its place. */
   private async start(tasks: Task[], root: string, notes: string[]): Promise<boolean> {
     const personas = new Set(tasks.map(personaOf).filter((persona) => persona !== DEFAULT_AGENT));
     while (true) {
@@ -78,17 +60,17 @@ export class Dispatcher {
       const launched = await launch(this.pi, children, root);
       if ("runId" in launched) {
         const byId = new Map(reviews.map((review) => [review.task.id, review]));
-        this.runs.set(launched.runId, { requestId: launched.requestId, reviews: byId, done: Promise.withResolvers() });
+        this.runs.set(launched.runId, { requestId: launched.requestId, reviews: byId });
         return true;
       }
       const refused = [...personas].filter((persona) => blames(launched.refusal, persona));
       if (refused.length === 0) {
-        notes.push(`pi-subagents did not start the reviews: ${launched.refusal.slice(0, 300)}`);
+        notes.push(`pi-subagents did not start the reviews: ${launched.refusal}`);
         return false;
       }
       for (const persona of refused) {
         personas.delete(persona);
-        notes.push(`Pi has no usable agent "${persona}", so "${DEFAULT_AGENT}" stands in for it.`);
+        notes.push(personaNote(persona));
       }
     }
   }
@@ -109,7 +91,6 @@ export class Dispatcher {
       if (ctx) notify(ctx, `The passes were not recorded: ${errorText(error)}`, "error");
     } finally {
       this.runs.delete(runId);
-      run?.done.resolve();
     }
   }
 }

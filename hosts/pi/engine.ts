@@ -2,15 +2,20 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 const LAUNCHER = fileURLToPath(new URL("../deepreview", import.meta.url));
+export const DEFAULT_AGENT = "reviewer";
 
 /** Where a call runs, and what cancels it. Pi's context is one. */
 export interface Place {
   cwd: string;
   signal?: AbortSignal;
+  /** Gets each line of standard error as it is printed. */
+  onProgress?: (line: string) => void;
 }
 
 export interface Finished {
@@ -27,6 +32,15 @@ export interface Task {
   prompt_file: string;
 }
 
+export interface HookReply {
+  /** Why a command is refused, or what a stopping agent is sent back with. */
+  reason?: string;
+  /** For the user. */
+  systemMessage?: string;
+  /** For the model. */
+  hookSpecificOutput?: { additionalContext: string };
+}
+
 export interface Problem {
   level: "error" | "warning";
   message: string;
@@ -34,16 +48,26 @@ export interface Problem {
   line: number | null;
 }
 
-async function run(program: string, args: string[], { cwd, signal }: Place, input = ""): Promise<Finished> {
+async function run(program: string, args: string[], { cwd, signal, onProgress }: Place, input = ""): Promise<Finished> {
   const child = spawn(program, args, { cwd, signal });
   // A program that exits before it reads its input says why in its own output.
   child.stdin.on("error", () => {}).end(input);
-  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-  return { status, stdout, stderr };
+  const errorLines: string[] = [];
+  createInterface(child.stderr).on("line", (line) => {
+    errorLines.push(line);
+    onProgress?.(line);
+  });
+  const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, "close")]);
+  return { status, stdout, stderr: errorLines.join("\n") };
 }
 
 export function runEngine(args: string[], place: Place, input?: string): Promise<Finished> {
   return run("/bin/sh", [LAUNCHER, ...args], place, input);
+}
+
+export function personaOf(task: Task): string {
+  const persona = task.agent?.pi?.trim();
+  return persona && persona !== "deepwork-reviewer" ? persona : DEFAULT_AGENT;
 }
 
 export function failure({ status, stdout, stderr }: Finished): Error {
@@ -63,6 +87,15 @@ export async function callTool<Result>(name: string, args: object, place: Place)
   const result = JSON.parse(finished.stdout);
   if (result.error) throw new Error(result.error);
   return result;
+}
+
+/** `event` is the hook event's name, and its fields besides the folder and the conversation. */
+export async function callHook(args: string[], event: object, ctx: ExtensionContext): Promise<HookReply> {
+  const input = JSON.stringify({ ...event, cwd: ctx.cwd, session_id: ctx.sessionManager.getSessionId() });
+  const finished = await runEngine(["hook", ...args], ctx, input);
+  if (finished.status !== 0) throw failure(finished);
+  const reply: HookReply = JSON.parse(finished.stdout);
+  return { ...reply, systemMessage: reply.systemMessage?.replace(/^deepreview: /, "") };
 }
 
 /** The top of the work tree, which the engine's paths are relative to. Undefined outside git. */

@@ -2,7 +2,6 @@
 
 import { homedir } from "node:os";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { Type } from "typebox";
 import { callTool } from "./engine.ts";
 import { errorText, notify } from "./screen.ts";
 import { listing, registerTool } from "./tools.ts";
@@ -14,13 +13,7 @@ interface Notice {
 }
 
 export function registerSchemas(pi: ExtensionAPI): void {
-  registerTool(pi, {
-    name: "deepwork_get_named_schemas",
-    label: "DeepSchemas",
-    description: "List the project's named DeepSchemas, each with its summary and the globs of the files it governs.",
-    parameters: Type.Object({}),
-    run: listing("No named schemas."),
-  });
+  registerTool(pi, "deepwork_get_named_schemas", listing("No named schemas."));
 
   let lastWarning = "";
   pi.on("tool_result", async ({ toolName, input, isError, content }, ctx) => {

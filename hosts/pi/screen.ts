@@ -3,6 +3,7 @@
 import { writeFileSync } from "node:fs";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Box, Text } from "@earendil-works/pi-tui";
+import { drawn } from "./drawing.ts";
 
 const MESSAGE_TYPE = "deepreview";
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
@@ -31,11 +32,16 @@ export function errorText(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function post(pi: ExtensionAPI, ctx: ExtensionContext, { shown, told = shown, wake }: Message): void {
+/** A message as Pi stores it. */
+export function entryFor(ctx: ExtensionContext, { shown, told = shown }: Message) {
   const details = printable(shown);
   // `pi -p` prints only the model's last answer, and sends `process.stdout` to standard error.
   if (ctx.mode === "print") writeFileSync(1, `${details}\n`);
-  pi.sendMessage({ customType: MESSAGE_TYPE, content: told, details, display: true }, { triggerTurn: wake === true });
+  return { customType: MESSAGE_TYPE, content: told, details, display: true };
+}
+
+export function post(pi: ExtensionAPI, ctx: ExtensionContext, message: Message): void {
+  pi.sendMessage(entryFor(ctx, message), { triggerTurn: message.wake === true });
 }
 
 /** For the user alone. */
@@ -52,7 +58,7 @@ export async function finishIfHeadless(ctx: ExtensionCommandContext, work?: Prom
 }
 
 export function reportFailure(ctx: ExtensionContext, error: unknown): void {
-  notify(ctx, errorText(error).replace(/^Error: /, ""), "error");
+  notify(ctx, errorText(error).replace(/^(Error|deepreview): /, ""), "error");
   if (!ctx.hasUI) process.exitCode = 2;
 }
 
@@ -60,7 +66,8 @@ export function reportFailure(ctx: ExtensionContext, error: unknown): void {
 export function registerMessageRenderer(pi: ExtensionAPI): void {
   pi.registerMessageRenderer<string>(MESSAGE_TYPE, (message, { outputPad }, theme) => {
     const box = new Box(outputPad, 1, (text) => theme.bg("customMessageBg", text));
-    box.addChild(new Text(`${theme.fg("customMessageLabel", theme.bold("deepreview"))}\n${message.details}`, 0, 0));
+    box.addChild(new Text(theme.fg("customMessageLabel", theme.bold("deepreview")), 0, 0));
+    box.addChild(drawn(message.details ?? "", theme));
     return box;
   });
 }

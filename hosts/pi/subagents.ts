@@ -4,7 +4,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 const PING_MS = 500;
 const SPAWN_MS = 10_000;
-const AT_ONCE = 4;
+export const AT_ONCE = 4;
 
 export interface Child {
   key: string;
@@ -26,6 +26,13 @@ export interface ChildResult {
 export interface Completion {
   runId: string;
   results?: ChildResult[];
+}
+
+interface Delegated {
+  requestId: string;
+  status: string;
+  error?: string;
+  result?: { text: string };
 }
 
 type Reply =
@@ -85,6 +92,23 @@ export async function launch(pi: ExtensionAPI, children: Child[], cwd: string): 
 /** Whether a refusal is about this agent: unknown, ambiguous, broken or disabled. */
 export function blames(refusal: string, agent: string): boolean {
   return refusal.toLowerCase().includes(`agent '${JSON.stringify(agent).slice(1, -1).toLowerCase()}'`);
+}
+
+/** One child, awaited. Unlike a background run, its end does not wake the conversation's model. */
+export function delegate(pi: ExtensionAPI, agent: string, task: string, cwd: string, signal: AbortSignal) {
+  const identity = { requestId: crypto.randomUUID(), ownerRunId: "deepreview", nodeId: crypto.randomUUID() };
+  const cancel = () => pi.events.emit("prompt-template:subagent:cancel", identity);
+  return new Promise<Delegated>((resolve) => {
+    const stopListening = pi.events.on("prompt-template:subagent:response", (response) => {
+      if ((response as Delegated).requestId !== identity.requestId) return;
+      stopListening();
+      signal.removeEventListener("abort", cancel);
+      resolve(response as Delegated);
+    });
+    signal.addEventListener("abort", cancel);
+    const options = { context: "fresh", intercomBridge: { mode: "off" }, result: { kind: "text" } };
+    pi.events.emit("prompt-template:subagent:request", { ...identity, agent, task, cwd, ...options });
+  });
 }
 
 export function onCompletion(pi: ExtensionAPI, listener: (completion: Completion) => void): void {

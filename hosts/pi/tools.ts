@@ -1,48 +1,60 @@
-/** What every `deepwork_*` tool shares: JSON for the model, and a line or two for the user. */
+/** What every tool shares: its definition from `tools.json`, a result for the model, and a few lines for the user. */
 
+import { readFileSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import type { Static, TObject } from "typebox";
+import type { TSchema } from "typebox";
+import { drawn } from "./drawing.ts";
 import { callTool } from "./engine.ts";
 import { firstFew, printable } from "./screen.ts";
 
 export interface Outcome {
+  /** A text goes to the model as it is, and anything else as JSON. */
   result: unknown;
   shown: string;
 }
 
-interface Tool<Parameters extends TObject> {
-  name: string;
+interface Definition {
   label: string;
   description: string;
   /** The tool's line in the system prompt. */
   promptSnippet?: string;
-  parameters: Parameters;
-  run(args: Static<Parameters>, ctx: ExtensionContext, name: string): Promise<Outcome>;
+  parameters: TSchema;
 }
 
+type Run<Arguments> = (args: Arguments, ctx: ExtensionContext, name: string) => Promise<Outcome>;
+
+// Claude Code's tools come from the same file.
+const DEFINITIONS = JSON.parse(readFileSync(new URL("../tools.json", import.meta.url), "utf8"));
+
 /** The `run` of a tool whose result is a list of named things. */
-export function listing(whenEmpty: string) {
-  return async (args: object, ctx: ExtensionContext, name: string): Promise<Outcome> => {
+export function listing(whenEmpty: string): Run<object> {
+  return async (args, ctx, name) => {
     const entries = await callTool<{ name: string }[]>(name, args, ctx);
     const names = entries.map((entry) => entry.name);
     return { result: entries, shown: firstFew(names, 20).join(", ") || whenEmpty };
   };
 }
 
-export function registerTool<Parameters extends TObject>(pi: ExtensionAPI, { run, ...tool }: Tool<Parameters>): void {
-  pi.registerTool<Parameters, { shown?: string }>({
-    ...tool,
+export function registerTool<Arguments>(pi: ExtensionAPI, name: string, run: Run<Arguments>): void {
+  const { label, description, promptSnippet, parameters }: Definition = DEFINITIONS[name];
+  pi.registerTool<TSchema, { shown?: string }>({
+    name,
+    label,
+    description,
+    promptSnippet,
+    parameters,
     // A review or a gate must see the edits that the model asked for before it.
     executionMode: "sequential",
     async execute(_id, args, _signal, _onUpdate, ctx) {
-      const { result, shown } = await run(args, ctx, tool.name);
-      return { content: [{ type: "text", text: JSON.stringify(result) }], details: { shown } };
+      const { result, shown } = await run(args as Arguments, ctx, name);
+      const text = typeof result === "string" ? result : JSON.stringify(result);
+      return { content: [{ type: "text", text }], details: { shown } };
     },
-    renderCall: (_args, theme) => new Text(theme.fg("toolTitle", theme.bold(tool.label)), 0, 0),
+    renderCall: (_args, theme) => new Text(theme.fg("toolTitle", theme.bold(label)), 0, 0),
     renderResult({ content, details }, { expanded }, theme) {
       const whole = content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
-      return new Text(theme.fg("toolOutput", printable((!expanded && details?.shown) || whole)), 0, 0);
+      return drawn(printable((!expanded && details?.shown) || whole), theme);
     },
   });
 }

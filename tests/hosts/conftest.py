@@ -25,3 +25,8 @@ def pi_with_subagents(pi):
 def claude(repo, stub):
     """Claude Code with our plugin installed, in a repository."""
     return ClaudeCode(repo, stub).install()
+
+
+@pytest.fixture(params=["claude", "pi"])
+def host(request):
+    return request.getfixturevalue(request.param)

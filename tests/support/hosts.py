@@ -7,9 +7,11 @@ import shutil
 import subprocess
 import threading
 
+from support.model_stub import Use
 from support.programs import connect, package
 from support.sandbox import CHECKOUT, DEEPREVIEW, Sandbox
 
+PLUGIN_TOOLS = "mcp__plugin_deepreview_tools"
 SHIPPED = [".claude-plugin", "hosts", "src", "package.json", "pyproject.toml", "README.md", "LICENSE", ".gitignore"]
 
 
@@ -85,6 +87,20 @@ class Pi(Host):
     def install(self, source=None):
         return self.succeed("install", source or self.package)
 
+    def set_stop_rounds(self, rounds):
+        self.project.env["DEEPREVIEW_STOP_ROUNDS"] = str(rounds)
+
+    def shell(self, command):
+        return Use("bash", {"command": command})
+
+    def tool(self, name, **arguments):
+        return Use(name, arguments)
+
+    def say(self, prompt, *, again=False):
+        """All that the user is shown, with every tool allowed. With `again`, the last conversation goes on."""
+        done = self.ask(*["--continue"] * again, prompt)
+        return done.stdout + done.stderr
+
     def install_subagents(self):
         return self.install(package("pi-subagents"))
 
@@ -135,6 +151,17 @@ class ClaudeCode(Host):
 
     def set_stop_rounds(self, rounds):
         return self.succeed("plugin", "install", "deepreview@deepreview", "--config", f"stop_rounds={rounds}")
+
+    def shell(self, command):
+        return Use("Bash", {"command": command})
+
+    def tool(self, name, **arguments):
+        return Use(f"{PLUGIN_TOOLS}__{name}", arguments)
+
+    def say(self, prompt, *, again=False):
+        """What the hooks showed to the user, with every tool allowed. With `again`, the last conversation goes on."""
+        events = self.ask(prompt, *["--continue"] * again, "--allowedTools", "Bash", PLUGIN_TOOLS)
+        return "\n".join(line for line in events.splitlines() if json.loads(line)["type"] == "system")
 
     def log_in_by_token_only(self):
         """Claude Code keeps this token from its children, so a nested `claude` has no login."""

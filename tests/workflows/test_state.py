@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -118,3 +120,18 @@ finished_step(pathlib.Path.cwd(), {"page": "page.md"}, quality_review_override_r
         kills += 1
     assert kills >= 4
     assert steps_on_stack(project) == ["two"]
+
+
+@pytest.mark.parametrize(
+    "ended, days, kept", [(True, 6, True), (True, 8, False), (False, 89, True), (False, 91, False)]
+)
+def test_old_conversations_are_pruned_when_a_workflow_starts(repo, ended, days, kept):
+    repo.write(job(step("draft")))
+    start(repo, session_id="old")
+    if ended:
+        finish(repo, session_id="old")
+    files = list((repo.root / ".git/deepreview-workflows").iterdir())
+    for file in files:
+        os.utime(file, (time.time() - days * 86_400,) * 2)
+    start(repo, session_id="new")
+    assert [file.exists() for file in files] == [kept, kept]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from deepreview.claude_plugin.event import Event
+from deepreview.conversation.event import Event
 from deepreview.problems import UsageError
 from deepreview.store.prune import prune
 from deepreview.store.records import read_record, write_record
@@ -15,13 +15,11 @@ from deepreview.text.encoding import digest
 
 
 class Memory(Struct):
-    # The command that the user's /deep-review stands for, and how many more times it may run unasked.
+    """The user's last /deep-review: its arguments, its command, and how many more times that may run unasked."""
+
+    words: list[str] = field(default_factory=list)
     command: str = ""
     runs_left: int = 0
-    # For the stop hook: the last change that it let go, how often in a row it has blocked, and the failures it told of.
-    settled: str = ""
-    rounds: int = 0
-    reported: list[str] = field(default_factory=list)
 
 
 def plugin_setting(name: str) -> str:
@@ -32,7 +30,6 @@ def plugin_setting(name: str) -> str:
 
 @contextmanager
 def remembering(event: Event) -> Iterator[Memory]:
-    """Saved before the hook replies, so a hook that cannot count its rounds fails and blocks nothing."""
     data = Path(plugin_setting("DATA"))
     path = data / "conversations" / digest(event.session_id)
     memory = read_record(path, Memory) or Memory()

@@ -1,4 +1,4 @@
-"""The plugin's `code-reviewer` agent, which takes the seat of a nested `claude` that has no login.
+"""The plugin's `code-reviewer` agent, which takes the place of a nested `claude` that has no login.
 
 Its answers go from its own stop event to the cache, so they never pass through the author's hands.
 """
@@ -10,11 +10,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from deepreview.change.collect import Project
-from deepreview.claude_plugin.event import Event, Reply, block, tell_user
+from deepreview.conversation.event import Event, Reply, block, tell_user
 from deepreview.model.options import Options
 from deepreview.model.results import Result
-from deepreview.panel.choose import HOST, choose_panel, named_voices
-from deepreview.panel.host import submit
+from deepreview.panel.choose import HOST, choose_panel, named_reviewers
+from deepreview.panel.host import submission, submit
 from deepreview.problems import UsageError
 from deepreview.reviewers.claude import Claude
 from deepreview.system.disk import HOST_PROMPTS
@@ -27,15 +27,15 @@ AGENT = "deepreview:code-reviewer"
 def with_stand_in(options: Options) -> Options:
     """The usual panel, with `host` in place of a `claude` that could not review."""
     config = read_config(Project(options), options)[1]
-    seats = choose_panel(options, config).seats
-    standard = [seat for seat in seats if seat.voice.stance == "standard"]
-    claudes = [seat for seat in standard if isinstance(seat.reviewer, Claude)]
-    # The default panel always has a seat for Claude, though inside Claude Code `claude` need not be on PATH.
-    has_seat = bool(claudes) or not named_voices(options, config)
-    if not has_seat or any(seat.reviewer and seat.reviewer.readiness().ready for seat in claudes[:1]):
+    members = choose_panel(options, config).members
+    standard = [member for member in members if member.id.stance == "standard"]
+    claudes = [member for member in standard if isinstance(member.reviewer, Claude)]
+    # The default panel always has Claude, though inside Claude Code `claude` need not be on PATH.
+    wants_claude = bool(claudes) or not named_reviewers(options, config)
+    if not wants_claude or any(member.reviewer and member.reviewer.readiness().ready for member in claudes[:1]):
         return options
-    others = (seat.voice.name for seat in standard if seat not in claudes)
-    adversaries = (seat.voice.name for seat in seats if seat not in standard)
+    others = (member.id.name for member in standard if member not in claudes)
+    adversaries = (member.id.name for member in members if member not in standard)
     return replace(options, reviewers=(HOST, *others), adversaries=tuple(adversaries))
 
 
@@ -58,7 +58,7 @@ def take_answer(event: Event) -> Reply:
     try:
         submit(cache, named[2], event.last_assistant_message)
     except UsageError as error:
-        if event.stop_hook_active or cache.submission(named[2]) is None:
+        if event.stop_hook_active or submission(cache, named[2]) is None:
             return tell_user(f"{AGENT} gave no usable answer. {error}")
         return block(f"{error} Reply with only the JSON answer that the prompt file asks for.")
     return {}

@@ -1,28 +1,25 @@
 """`deepreview hook`. A hook runs after every write, so each imports only what it uses."""
 
-import os
-import shlex
 import sys
 from collections.abc import Callable
-from typing import Any
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
 
 import click
 
-from deepreview.claude_plugin.event import Event, Reply, block, read_event, tell_user
-from deepreview.commands import review
-from deepreview.model.options import Options
+from deepreview.commands import hook_review
+from deepreview.conversation.event import Event, Reply, block, read_event, tell_user
+from deepreview.conversation.wording import for_host
 from deepreview.problems import UsageError
 from deepreview.text.encoding import to_json
 
-_REVIEW_FLAGS = ("paths", "contract", "update_contracts", "entropy", "dry_run")
-_USAGE = "/deep-review [--contract [SLICE]] [--update-contracts] [--entropy] [files], or /deep-review init"
 
-
-@click.group("hook", short_help="Serve the Claude Code plugin.")
+@click.group("hook", short_help="Serve the Claude Code plugin and the Pi package.")
 def command() -> None:
-    """The commands that the Claude Code plugin runs. They change with the plugin, so do not script them.
+    """The commands that the hosts run. They change with the hosts' packages, so do not script them.
 
-    All but `review` take a hook event on standard input and print the hook's reply.
+    All but `review`, `init` and `serve` take a hook event on standard input and print the hook's reply.
 
     \b
     Example:
@@ -30,57 +27,77 @@ def command() -> None:
     """
 
 
-@command.command("review", params=[flag for flag in review.command.params if flag.name in _REVIEW_FLAGS])
-def deep_review(dry_run: bool, **fields: Any) -> int:
-    """Review the pending change, with the plugin's agent in place of a claude that has no login."""
-    from deepreview.claude_plugin.deep_review import rehearse
-    from deepreview.claude_plugin.stand_in import waiting_notice, with_stand_in
-    from deepreview.commands.printing import print_result
+command.add_command(hook_review.command)
 
-    options = Options(scope="pending", **fields)
-    if dry_run:
-        print(f"deepreview plan\n{rehearse(options)}\nCommand: the one that printed this, without --dry-run")
-        return 0
-    result = review.review_in_terminal(with_stand_in(options))
-    if notice := waiting_notice(result, options):
-        print(notice)
-        return 3
-    return print_result(result, "text")
+
+@command.command("init", context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("words", nargs=-1, type=click.UNPROCESSED)
+def _init(words: tuple[str, ...]) -> None:
+    """Run `deepreview init`, with advice that names the host's own commands."""
+    from deepreview.commands import init
+
+    try:
+        with redirect_stdout(StringIO()) as printed:
+            init.command.main(words, "/deep-review init", standalone_mode=False)
+    except UsageError as error:
+        raise UsageError(for_host(str(error))) from None
+    print(printed.getvalue() if "json" in words else for_host(printed.getvalue()), end="")
+
+
+@command.command("serve")
+@click.argument("definitions", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def _serve(definitions: Path) -> None:
+    """Offer the tools to Claude Code, as an MCP server on standard input and output."""
+    from deepreview.claude_plugin.tool_server import ToolServer
+
+    ToolServer(definitions).serve()
 
 
 def _hook(name: str) -> Callable[[Callable[[Event], Reply]], click.Command]:
     def register(handler: Callable[[Event], Reply]) -> click.Command:
         def respond() -> None:
-            print(to_json(handler(read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read()))))
+            print(to_json(handler(_event())))
 
         return command.command(name, help=handler.__doc__)(respond)
 
     return register
 
 
+def _event() -> Event:
+    return read_event(b"" if sys.stdin.isatty() else sys.stdin.buffer.read())
+
+
 @_hook("command")
 def _command(event: Event) -> Reply:
-    """Check the arguments of /deep-review, and say who will review."""
-    from deepreview.claude_plugin.deep_review import announce
+    """Check the arguments of Claude Code's /deep-review, and say who will review."""
+    from deepreview.claude_plugin.deep_review import announce, split_words
 
-    try:
-        words = [_without_mention(word, event) for word in shlex.split(event.command_args)]
-    except ValueError as error:
-        return block(f"""{error}. Put a name that has an apostrophe in double quotes: "it's.md".""")
-    if words[:1] == ["init"]:
+    first_word = event.command_args.split()[:1]
+    if first_word == ["init"]:
         return {}
+    if first_word == ["dismiss"]:
+        return _dismissal(event)
     try:
-        fields = deep_review.make_context("/deep-review", list(words), help_option_names=[]).params
-        return announce(event, words, Options(folder=event.folder, scope="pending", **fields))
-    except click.UsageError as error:
-        return block(f"{error.format_message()}\nUsage: {_USAGE}")
+        words = split_words(event)
+        return announce(event, words, hook_review.parse(words, event.folder))
     except UsageError as error:
         return block(str(error))
 
 
-def _without_mention(word: str, event: Event) -> str:
-    """Claude Code's file picker puts `@` before a path."""
-    return word if os.path.lexists(event.folder / word) else word.removeprefix("@")
+@_hook("dismiss")
+def _dismiss(event: Event) -> Reply:
+    """Dismiss the findings that the user named after /deep-review dismiss."""
+    return _dismissal(event)
+
+
+def _dismissal(event: Event) -> Reply:
+    from deepreview.conversation.dismissing import dismiss_as_typed
+
+    try:
+        done = dismiss_as_typed(event.folder, event.command_args.strip().removeprefix("dismiss"))
+    except UsageError as error:
+        return block(str(error))
+    return tell_user(done) | event.tell_agent(f"deepreview dismissal\nThe user dismissed this. Leave it be.\n{done}")
 
 
 @_hook("permit")
@@ -89,6 +106,30 @@ def _permit(event: Event) -> Reply:
     from deepreview.claude_plugin.deep_review import permit
 
     return permit(event)
+
+
+@_hook("before-tool")
+def _before_tool(event: Event) -> Reply:
+    """Tell one of our tools which conversation calls it."""
+    from deepreview.claude_plugin.tool_hooks import before_tool
+
+    return before_tool(event)
+
+
+@_hook("after-tool")
+def _after_tool(event: Event) -> Reply:
+    """Show the user what the agent dismissed."""
+    from deepreview.claude_plugin.tool_hooks import after_dismissal
+
+    return after_dismissal(event)
+
+
+@_hook("recall")
+def _recall(event: Event) -> Reply:
+    """Remind the agent of its workflow, when its conversation is resumed or compacted."""
+    from deepreview.conversation.reminder import workflow_reminder
+
+    return workflow_reminder(event)
 
 
 @_hook("submit")
@@ -104,7 +145,7 @@ def _written(event: Event) -> Reply:
     """Tell the agent of the DeepSchemas of the file that it wrote."""
     from deepreview.tools.written_file import check_written_file
 
-    path = event.tool_input.file_path or event.tool_input.notebook_path
+    path = str(event.tool_input.get("file_path") or event.tool_input.get("notebook_path", ""))
     notice = check_written_file(event.folder, path)
     warning = tell_user(f"{path} fails a DeepSchema check. The agent has been told.") if notice.failed else {}
     return warning | event.tell_agent(notice.message) if notice.message else {}
@@ -112,15 +153,28 @@ def _written(event: Event) -> Reply:
 
 @_hook("start")
 def _start(event: Event) -> Reply:
-    """Note what was committed before the conversation began."""
-    from deepreview.claude_plugin.stop import note_start
+    """Note what is the user's work, before the agent's turn."""
+    from deepreview.conversation.turns import begin_turn
 
-    return note_start(event)
+    return begin_turn(event)
 
 
-@_hook("stop")
-def _stop(event: Event) -> Reply:
-    """Review the work, and send the agent back if the verdict is REQUEST_CHANGES."""
-    from deepreview.claude_plugin.stop import on_stop
+@_hook("pause")
+def _pause(event: Event) -> Reply:
+    """Note what is the agent's work, when its turn ends with no stop."""
+    from deepreview.conversation.turns import end_turn
 
-    return on_stop(event)
+    return end_turn(event)
+
+
+@command.command("stop")
+@click.option("--rounds", type=click.FloatRange(0, 5), envvar="CLAUDE_PLUGIN_OPTION_STOP_ROUNDS", required=True)
+def _stop(rounds: float) -> None:
+    """Review the agent's work, and send it back if the verdict is REQUEST_CHANGES."""
+    from deepreview.claude_plugin.deep_review import is_under_review
+    from deepreview.conversation.stop import on_stop
+
+    event = _event()
+    # In plan mode the agent could fix nothing.
+    skipped = is_under_review(event) or event.permission_mode == "plan"
+    print(to_json({} if skipped else on_stop(event, int(rounds))))

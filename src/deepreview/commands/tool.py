@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
+from deepreview.conversation.wording import for_agent
 from deepreview.problems import UsageError
 from deepreview.text.encoding import to_json
-from deepreview.tools import PREFIX, TOOLS, call_tool, find_tool
+from deepreview.tools import TOOLS, call_tool, find_tool, full_name
 
 MAX_ARGUMENT_BYTES = 10_000_000
 
 
-@click.command("tool", epilog="\b\nTools:\n" + "\n".join(f"  {PREFIX}{name}" for name in TOOLS))
+@click.command("tool", epilog="\b\nTools:\n" + "\n".join(f"  {full_name(name)}" for name in TOOLS))
 @click.argument("name")
 def command(name: str) -> None:
     """Run one deepwork_* tool for a host agent.
@@ -28,7 +29,7 @@ def command(name: str) -> None:
         tool = find_tool(name)
         click.echo(to_json(call_tool(tool, Path.cwd(), _read_arguments())))
     except (UsageError, OSError) as error:
-        click.echo(to_json({"error": str(error)}))
+        click.echo(to_json({"error": for_agent(str(error))}))
         sys.exit(2)
 
 

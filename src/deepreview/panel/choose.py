@@ -51,10 +51,6 @@ class PanelMember(Struct, frozen=True, eq=False):
     def destination(self) -> str:
         return self.reviewer.destination() if self.reviewer else "your coding agent"
 
-    @property
-    def voice(self) -> ReviewerId:
-        return self.id
-
 
 class Panel(Struct, frozen=True, dict=True):
     members: tuple[PanelMember, ...]
@@ -66,10 +62,6 @@ class Panel(Struct, frozen=True, dict=True):
     @property
     def everyone(self) -> list[PanelMember]:
         return list(dict.fromkeys((*self.members, *(self.rule_members or ()))))
-
-    @property
-    def seats(self) -> tuple[PanelMember, ...]:
-        return self.members
 
     @cached_property
     def by_digest(self) -> dict[str, PanelMember]:
@@ -141,6 +133,3 @@ def _member(reviewer: ReviewerId, config: ConfigFile) -> PanelMember:
     if reviewer.stance == "adversarial":
         raise UsageError("The `host` reviewer cannot be an adversary. Use --reviewer host.")
     return PanelMember(reviewer, None)
-
-
-named_voices = named_reviewers

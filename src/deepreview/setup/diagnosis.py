@@ -51,7 +51,7 @@ def diagnose(options: Options) -> Diagnosis:
         panel = Panel((), ())
         problems.append(Problem("error", str(error)))
 
-    chosen = [seat.voice.name for seat in panel.everyone]
+    chosen = [member.id.name for member in panel.everyone]
     named = [*chosen, *config.reviewers, *config.adversaries]
     # A program is listed by its bare name unless it is named with a model.
     programs = [name for name in PROGRAMS if not any(spec.startswith(f"{name}:") for spec in named)]
@@ -66,7 +66,7 @@ def diagnose(options: Options) -> Diagnosis:
                 spec, state.ready, state.detail, state.remedy, api.destination() if state.ready else ""
             )
 
-    members = tuple(Member(seat.voice.name, seat.voice.stance, found[seat.voice.name].ready) for seat in panel.seats)
+    members = tuple(Member(one.id.name, one.id.stance, found[one.id.name].ready) for one in panel.members)
     someone = any(member.ready for member in members)
     return Diagnosis(
         ready=someone and not has_error(problems),

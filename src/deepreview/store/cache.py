@@ -74,9 +74,6 @@ class Cache:
     def _review_names(self, task_id: str) -> tuple[str, str]:
         return f"{task_id}@{self.prompt_version()}", f"{task_id}@{_FIRST_PROMPT_VERSION}"
 
-    def submission(self, task_id: str) -> bool | None:
-        return (self.folder / "host" / task_id).exists() or None
-
     def first_time(self, name: str) -> bool:
         """True once for each name."""
         path = self.folder / "hints" / name

@@ -10,6 +10,8 @@ import msgspec
 from deepreview.problems import UsageError, suggestion
 
 PREFIX = "deepwork_"
+# For the tools that DeepWork does not have.
+OWN_PREFIX = "deepreview_"
 
 # Each tool's module, which is imported only when the tool is called.
 TOOLS = {
@@ -24,12 +26,18 @@ TOOLS = {
     "go_to_step": "workflows",
     "abort_workflow": "workflows",
     "get_active_workflow": "workflows",
+    "dismiss": "findings",
+    "submit": "findings",
 }
+
+
+def full_name(short: str) -> str:
+    return (OWN_PREFIX if TOOLS[short] == "findings" else PREFIX) + short
 
 
 def find_tool(name: str) -> Callable[..., object]:
     """The prefix may be left out. Raises UsageError."""
-    short = name.removeprefix(PREFIX)
+    short = name.removeprefix(PREFIX).removeprefix(OWN_PREFIX)
     if short not in TOOLS:
         raise UsageError(f"Unknown tool '{name}'. {suggestion(short, TOOLS)}")
     tool: Callable[..., object] = getattr(import_module(f"{__name__}.{TOOLS[short]}"), short)
@@ -42,13 +50,13 @@ def call_tool(tool: Callable[..., object], folder: Path, arguments: Mapping[str,
     names = [parameter.name for parameter in parameters]
     for name in arguments:
         if name not in names:
-            raise UsageError(f"Unknown argument '{name}' for {PREFIX}{tool.__name__}. {suggestion(name, names)}")
+            raise UsageError(f"Unknown argument '{name}' for {full_name(tool.__name__)}. {suggestion(name, names)}")
     checked = {}
     for parameter in parameters:
         if (value := arguments.get(parameter.name)) is not None:
             checked[parameter.name] = _converted(value, parameter)
         elif parameter.default is parameter.empty:
-            raise UsageError(f"{PREFIX}{tool.__name__} needs the argument '{parameter.name}'.")
+            raise UsageError(f"{full_name(tool.__name__)} needs the argument '{parameter.name}'.")
     return tool(folder, **checked)
 
 

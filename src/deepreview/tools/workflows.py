@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
+from deepreview.conversation.wording import for_agent
 from deepreview.policy.jobs import Job, Jobs, JobWorkflow
 from deepreview.problems import UsageError
 from deepreview.system.git import find_repository, project_root
@@ -52,7 +55,8 @@ def finished_step(
     agent_id: str = "",
 ) -> stack.StepEnd:
     conversation = Conversation(folder, session_id, agent_id)
-    return stack.finish_step(conversation, outputs or {}, work_summary, quality_review_override_reason)
+    end = stack.finish_step(conversation, outputs or {}, work_summary, quality_review_override_reason)
+    return replace(end, feedback=for_agent(end.feedback)) if end.feedback else end
 
 
 def go_to_step(folder: Path, step_id: str, session_id: str = _SESSION, agent_id: str = "") -> stack.WentBack:

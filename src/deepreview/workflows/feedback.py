@@ -14,7 +14,8 @@ def describe_findings(findings: Iterable[Finding]) -> list[str]:
 
 def _finding(number: int, finding: Finding) -> str:
     place = f" in {code_span(finding.place)}" if finding.place else ""
-    heading = f"{number}. {finding.severity}{place} ({one_line(finding.rule)}): {one_line(finding.title)}"
+    origin = one_line(finding.rule) + (f", id {finding.id}" if finding.id else "")
+    heading = f"{number}. {finding.severity}{place} ({origin}): {one_line(finding.title)}"
     quote = f"Quoted: {finding.quote}" if finding.quote else ""
     body = "\n".join(filter(None, (finding.detail, quote, finding.fix and f"Fix: {finding.fix}")))
     return f"{heading}\n{fenced(body)}" if body else heading

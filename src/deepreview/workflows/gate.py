@@ -13,7 +13,8 @@ from deepreview.checks.schemas import check_files, check_json_schema, outcome_of
 from deepreview.model.options import Options
 from deepreview.model.results import Finding, PlannedTask, Result, TaskResult
 from deepreview.model.task import Task
-from deepreview.panel.choose import named_voices
+from deepreview.panel.choose import named_reviewers
+from deepreview.policy.config import ConfigFile
 from deepreview.policy.schemas import requirement_list
 from deepreview.policy.schemas_json import JsonSchema
 from deepreview.problems import Problem
@@ -52,10 +53,9 @@ def run_gate(delivery: Delivery) -> Held | None:
     if result.verdict != "APPROVE":
         return _held(*_what_to_fix(result))
     tasks = _tasks(delivery, workspace)
-    held = (
-        _ask_panel(workspace, tasks) if tasks and _has_panel(workspace) else _ask_host(workspace, tasks, bool(required))
-    )
-    return held or _edited_meanwhile(workspace)
+    if tasks and has_panel(workspace.options, workspace.config):
+        return _ask_panel(workspace, tasks) or _edited_meanwhile(workspace)
+    return _ask_host(workspace, tasks, bool(required)) or _edited_meanwhile(workspace)
 
 
 def _open_session(delivery: Delivery) -> Workspace:
@@ -91,10 +91,9 @@ def _tasks(delivery: Delivery, workspace: Workspace) -> list[Task]:
     return tasks + make_tasks(change, [rule for rule in workspace.rules if rule.cadence == "change_cycle"])
 
 
-def _has_panel(workspace: Workspace) -> bool:
+def has_panel(options: Options, config: ConfigFile) -> bool:
     """Reviewers that are merely installed do not count: nobody asked for the gate to spend their tokens."""
-    config = workspace.config
-    return bool(named_voices(workspace.options, config)) or config.rule_reviewers not in ((), ("all",))
+    return bool(named_reviewers(options, config)) or config.rule_reviewers not in ((), ("all",))
 
 
 def _ask_host(workspace: Workspace, tasks: Sequence[Task], has_summary: bool) -> Held | None:
@@ -135,7 +134,7 @@ def _what_to_fix(result: Result) -> list[str]:
 def _unfinished(task: TaskResult) -> str:
     if task.prompt_file:
         return f"- Have a fresh subagent answer {task.prompt_file}, and pipe that to `deepreview submit {task.id}`."
-    return f"- {code_span(task.rule)}: {one_line(task.reason or '', 500)}"
+    return f"- {code_span(task.rule)}: {one_line(task.reason or '')}"
 
 
 def _edited_meanwhile(workspace: Workspace) -> Held | None:

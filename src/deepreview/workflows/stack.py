@@ -75,6 +75,7 @@ def start(
     if loop := jobs.loop_from(workflow):
         raise UsageError(loop)
     given = read_inputs(conversation.root, workflow.job, inputs)
+    conversation.prune_old()
     with conversation.editing(replace_damaged=True) as state:
         if len(state.stack) >= MAX_DEPTH:
             raise UsageError(f"{MAX_DEPTH} workflows are open, which is the limit. Finish or abort one first.")

@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -18,6 +18,10 @@ from deepreview.text.encoding import digest, to_json
 
 VERSION = 1
 LOCK_SECONDS = 30
+# How long a conversation's file is kept after its last move: with no workflow under way, and with one.
+ENDED_DAYS, UNDER_WAY_DAYS = 7, 90
+_KEPT_ENDINGS = 20
+_DAY = 86_400
 
 Values = dict[str, str | list[str]]
 
@@ -107,7 +111,31 @@ class Conversation:
                 write_atomically(self.path.with_suffix(".damaged"), self.path.read_bytes())
                 state = State()
             yield state
+            del state.endings[:-_KEPT_ENDINGS]
             write_atomically(self.path, to_json(state))
+
+    def prune_old(self) -> None:
+        """Delete the files of conversations that have not moved for a long time. Never fails."""
+        for path in self.path.parent.glob("*.json"):
+            with suppress(OSError):
+                _delete_if_old(path)
+
+
+def _delete_if_old(path: Path) -> None:
+    files = [file for file in (path, path.with_suffix(".damaged"), path.with_suffix(".lock")) if file.exists()]
+    # A call writes the lock file as it starts, so one that is at work makes the conversation new.
+    idle_days = (time.time() - max((file.stat().st_mtime for file in files), default=0)) / _DAY
+    if idle_days > UNDER_WAY_DAYS or (idle_days > ENDED_DAYS and _has_ended(path)):
+        for file in files:
+            file.unlink()
+
+
+def _has_ended(path: Path) -> bool:
+    try:
+        state = msgspec.convert(json.loads(path.read_bytes()), State)
+    except ValueError:
+        return False
+    return state.version == VERSION and not state.stack
 
 
 def _wait_for(lock: int) -> None:

@@ -1,4 +1,4 @@
-"""What Claude Code tells a hook, and what a hook may say back."""
+"""What a host tells a hook, and what a hook may say back. The shapes are Claude Code's, and Pi sends them too."""
 
 import json
 from pathlib import Path
@@ -7,17 +7,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from deepreview.conversation.wording import for_host
 from deepreview.problems import UsageError
 from deepreview.text.strings import printable
 
 Reply = dict[str, Any]
-
-
-class ToolInput(Struct, frozen=True):
-    command: str = ""
-    file_path: str = ""
-    notebook_path: str = ""
-    leaves_sandbox: bool = field(default=False, name="dangerouslyDisableSandbox")
 
 
 class BackgroundTask(Struct, frozen=True):
@@ -31,9 +25,12 @@ class Event(Struct, frozen=True):
     hook_event_name: str
     session_id: str
     cwd: str
+    agent_id: str = ""
     permission_mode: str = ""
     command_args: str = ""
-    tool_input: ToolInput = field(default_factory=ToolInput)
+    tool_name: str = ""
+    tool_input: dict[str, Any] = field(default_factory=dict)
+    tool_response: Any = None
     # True when the agent is stopping again, after a hook sent it back.
     stop_hook_active: bool = False
     background_tasks: tuple[BackgroundTask, ...] = ()
@@ -44,7 +41,7 @@ class Event(Struct, frozen=True):
     def folder(self) -> Path:
         return Path(self.cwd)
 
-    def reply(self, **fields: str) -> Reply:
+    def reply(self, **fields: object) -> Reply:
         return {"hookSpecificOutput": {"hookEventName": self.hook_event_name, **fields}}
 
     def tell_agent(self, text: str) -> Reply:
@@ -55,13 +52,13 @@ def read_event(content: bytes) -> Event:
     try:
         return msgspec.convert(json.loads(content), Event)
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"Standard input is not a hook event of Claude Code: {error}.") from None
+        raise UsageError(f"Standard input is not a host's hook event: {error}.") from None
 
 
 def tell_user(text: str) -> Reply:
-    return {"systemMessage": printable(f"deepreview: {text}")}
+    return {"systemMessage": printable(f"deepreview: {for_host(text)}")}
 
 
 def block(reason: str) -> Reply:
     """Refuses a command, or sends a stopping agent back to work."""
-    return {"decision": "block", "reason": printable(reason)}
+    return {"decision": "block", "reason": printable(for_host(reason))}

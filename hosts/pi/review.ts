@@ -1,0 +1,136 @@
+/** One review by the engine. Where Pi's own model is the reviewer, its answers are fetched until none is missing. */
+
+import { join } from "node:path";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { callTool, DEFAULT_AGENT, failure, personaOf, runEngine, type Task, workTree } from "./engine.ts";
+import { listing, overview, personaNote, title } from "./handover.ts";
+import { count, errorText, notify, post } from "./screen.ts";
+import { AT_ONCE, blames, delegate, isInstalled } from "./subagents.ts";
+import { registerTool } from "./tools.ts";
+
+export const STATUS_KEY = "deepreview";
+// The reviews, then follow-ups, corrected quotes and proofs, each of which may need a second try.
+const MOST_BATCHES = 8;
+const TRIES = 2;
+const IN_CONVERSATION =
+  "The user ran /review. Do these reviews yourself, one at a time: read the whole prompt_file, and hand the JSON " +
+  "answer that it asks for to deepreview_submit. Edit nothing. Then end your turn: the verdict follows by itself.";
+
+export interface Reviewed {
+  text: string;
+  /** That of `deepreview review`. */
+  status: number | null;
+  /** The prompts that wait for an answer of Pi's own model. */
+  tasks: Task[];
+}
+
+export interface Request {
+  words: string[];
+  signal?: AbortSignal;
+  /** Given where the conversation can take a turn to answer prompts, which it cannot from inside a tool. */
+  waitForIdle?: () => Promise<void>;
+}
+
+export class Reviewer {
+  private recorded = 0;
+
+  constructor(private readonly pi: ExtensionAPI) {
+    registerTool(pi, "deepreview_submit", async (args: { review_id: string }, ctx) => ({
+      result: await this.submit(args, ctx),
+      shown: args.review_id,
+    }));
+  }
+
+  async review(request: Request, ctx: ExtensionContext): Promise<Reviewed> {
+    const failures = new Map<Task["id"], string>();
+    try {
+      let reviewed = await this.runOnce(request, ctx, true);
+      for (let batch = 0; batch < MOST_BATCHES; batch++) {
+        const tasks = reviewed.tasks.filter(({ id }) => !failures.has(id));
+        const before = this.recorded;
+        if (tasks.length > 0) await this.answer(tasks, request, ctx, failures);
+        if (this.recorded === before) break;
+        reviewed = await this.runOnce(request, ctx, false);
+      }
+      return { ...reviewed, text: [...failures.values(), reviewed.text].join("\n\n") };
+    } finally {
+      if (!request.signal?.aborted) ctx.ui.setStatus(STATUS_KEY, undefined);
+    }
+  }
+
+  private async runOnce({ words, signal }: Request, ctx: ExtensionContext, announce: boolean): Promise<Reviewed> {
+    const onProgress = (line: string) => {
+      if (signal?.aborted) return;
+      if (line.startsWith("- ")) ctx.ui.setStatus(STATUS_KEY, `deepreview: ${line.slice(2)}`);
+      else if (announce && line.startsWith("Reviewing ")) notify(ctx, line, "info");
+    };
+    ctx.ui.setStatus(STATUS_KEY, "deepreview: reviewing");
+    const finished = await runEngine(["hook", "review", "--in-pi", ...words], { cwd: ctx.cwd, signal, onProgress });
+    if (!finished.stdout.startsWith("{")) throw failure(finished);
+    return { ...JSON.parse(finished.stdout), status: finished.status };
+  }
+
+  private async submit(args: object, ctx: ExtensionContext): Promise<unknown> {
+    const result = await callTool("deepreview_submit", args, { cwd: ctx.cwd });
+    this.recorded++;
+    return result;
+  }
+
+  private async answer(tasks: Task[], request: Request, ctx: ExtensionContext, failures: Map<string, string>) {
+    const root = (await workTree({ cwd: ctx.cwd })) ?? ctx.cwd;
+    const waiting = tasks.map((task) => ({ ...task, prompt_file: join(root, task.prompt_file) }));
+    if (await isInstalled(this.pi)) return this.answerInSubagents(waiting, root, request, ctx, failures);
+    if (!request.waitForIdle) return;
+    const shown = overview(`${count(tasks.length, "review")} to do in this conversation:`, tasks, []);
+    const told = JSON.stringify({ next: IN_CONVERSATION, ...listing(waiting, [], () => undefined) });
+    post(this.pi, ctx, { shown, told, wake: true });
+    await request.waitForIdle();
+  }
+
+  private async answerInSubagents(
+    waiting: Task[],
+    root: string,
+    { signal = new AbortController().signal }: Request,
+    ctx: ExtensionContext,
+    failures: Map<string, string>,
+  ) {
+    const total = waiting.length;
+    let done = 0;
+    const work = async () => {
+      for (let task = waiting.shift(); task; task = waiting.shift()) {
+        signal.throwIfAborted();
+        ctx.ui.setStatus(STATUS_KEY, `deepreview: ${done} of ${count(total, "review")} done in subagents`);
+        const error = await this.answerInSubagent(task, root, signal, ctx);
+        if (error) failures.set(task.id, `Not reviewed  ${title(task)}\n${error.trim().replace(/^/gm, "  │ ")}`);
+        done++;
+      }
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    signal.throwIfAborted();
+  }
+
+  /** Returns why there is no answer, if there is none. */
+  private async answerInSubagent(task: Task, root: string, signal: AbortSignal, ctx: ExtensionContext) {
+    const instructions =
+      `Carry out the review in the file ${task.prompt_file}. Read all of it first. Do not edit, create or delete any ` +
+      "file. Your last message must be the JSON answer that the file asks for, whatever other format you were given.";
+    let agent = personaOf(task);
+    let unreadable = "";
+    for (let tries = 0; tries < TRIES; tries++) {
+      let response = await delegate(this.pi, agent, instructions, root, signal);
+      if (agent !== DEFAULT_AGENT && response.status !== "completed" && blames(response.error ?? "", agent)) {
+        notify(ctx, personaNote(agent), "warning");
+        agent = DEFAULT_AGENT;
+        response = await delegate(this.pi, agent, instructions, root, signal);
+      }
+      if (response.status !== "completed") return response.error ?? `The subagent ended as "${response.status}".`;
+      try {
+        await this.submit({ review_id: task.id, answer: response.result?.text ?? "" }, ctx);
+        return undefined;
+      } catch (error) {
+        unreadable = errorText(error);
+      }
+    }
+    return unreadable;
+  }
+}
