@@ -5,7 +5,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { callTool, DEFAULT_AGENT, failure, personaOf, runEngine, type Task, workTree } from "./engine.ts";
 import { listing, overview, personaNote, title } from "./handover.ts";
 import { count, errorText, notify, post } from "./screen.ts";
-import { AT_ONCE, blames, delegate, isInstalled } from "./subagents.ts";
+import { AT_ONCE, blames, delegate, isInstalled, UNACKNOWLEDGED } from "./subagents.ts";
 import { registerTool } from "./tools.ts";
 
 export const STATUS_KEY = "deepreview";
@@ -30,6 +30,9 @@ export interface Request {
   /** Given where the conversation can take a turn to answer prompts, which it cannot from inside a tool. */
   waitForIdle?: () => Promise<void>;
 }
+
+/** pi-subagents will start no review at all, so the conversation has to do them. */
+class RefusedError extends Error {}
 
 export class Reviewer {
   private recorded = 0;
@@ -79,10 +82,16 @@ export class Reviewer {
   private async answer(tasks: Task[], request: Request, ctx: ExtensionContext, failures: Map<string, string>) {
     const root = (await workTree({ cwd: ctx.cwd })) ?? ctx.cwd;
     const waiting = tasks.map((task) => ({ ...task, prompt_file: join(root, task.prompt_file) }));
-    if (await isInstalled(this.pi)) return this.answerInSubagents(waiting, root, request, ctx, failures);
+    const notes: string[] = [];
+    try {
+      if (await isInstalled(this.pi)) return await this.answerInSubagents([...waiting], root, request, ctx, failures);
+    } catch (error) {
+      if (!(error instanceof RefusedError)) throw error;
+      notes.push(`pi-subagents did not start the reviews: ${error.message}`);
+    }
     if (!request.waitForIdle) return;
-    const shown = overview(`${count(tasks.length, "review")} to do in this conversation:`, tasks, []);
-    const told = JSON.stringify({ next: IN_CONVERSATION, ...listing(waiting, [], () => undefined) });
+    const shown = overview(`${count(tasks.length, "review")} to do in this conversation:`, tasks, notes);
+    const told = JSON.stringify({ next: IN_CONVERSATION, ...listing(waiting, notes, () => undefined) });
     post(this.pi, ctx, { shown, told, wake: true });
     await request.waitForIdle();
   }
@@ -123,6 +132,11 @@ export class Reviewer {
         agent = DEFAULT_AGENT;
         response = await delegate(this.pi, agent, instructions, root, signal);
       }
+      if (
+        response.status === UNACKNOWLEDGED ||
+        (response.status !== "completed" && blames(response.error ?? "", agent))
+      )
+        throw new RefusedError(response.error);
       if (response.status !== "completed") return response.error ?? `The subagent ended as "${response.status}".`;
       try {
         await this.submit({ review_id: task.id, answer: response.result?.text ?? "" }, ctx);

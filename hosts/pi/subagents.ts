@@ -5,6 +5,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 const PING_MS = 500;
 const SPAWN_MS = 10_000;
 export const AT_ONCE = 4;
+export const UNACKNOWLEDGED = "unacknowledged";
 
 export interface Child {
   key: string;
@@ -91,20 +92,30 @@ export async function launch(pi: ExtensionAPI, children: Child[], cwd: string): 
 
 /** Whether a refusal is about this agent: unknown, ambiguous, broken or disabled. */
 export function blames(refusal: string, agent: string): boolean {
-  return refusal.toLowerCase().includes(`agent '${JSON.stringify(agent).slice(1, -1).toLowerCase()}'`);
+  const [said, name] = [refusal.toLowerCase(), JSON.stringify(agent).slice(1, -1).toLowerCase()];
+  return said.includes(`agent '${name}'`) || `${said.replace(/\.?\s/g, " ")} `.includes(`agent: ${name} `);
 }
 
 /** One child, awaited. Unlike a background run, its end does not wake the conversation's model. */
 export function delegate(pi: ExtensionAPI, agent: string, task: string, cwd: string, signal: AbortSignal) {
   const identity = { requestId: crypto.randomUUID(), ownerRunId: "deepreview", nodeId: crypto.randomUUID() };
   const cancel = () => pi.events.emit("prompt-template:subagent:cancel", identity);
+  const isOurs = (event: unknown) => (event as Delegated).requestId === identity.requestId;
   return new Promise<Delegated>((resolve) => {
-    const stopListening = pi.events.on("prompt-template:subagent:response", (response) => {
-      if ((response as Delegated).requestId !== identity.requestId) return;
-      stopListening();
+    const finish = (response: Delegated) => {
+      clearTimeout(unacknowledged);
+      for (const stop of listeners) stop();
       signal.removeEventListener("abort", cancel);
-      resolve(response as Delegated);
-    });
+      resolve(response);
+    };
+    const unacknowledged = setTimeout(() => {
+      finish({ ...identity, status: UNACKNOWLEDGED, error: "it did not acknowledge the request" });
+      cancel();
+    }, SPAWN_MS);
+    const listeners = [
+      pi.events.on("prompt-template:subagent:started", (event) => isOurs(event) && clearTimeout(unacknowledged)),
+      pi.events.on("prompt-template:subagent:response", (event) => isOurs(event) && finish(event as Delegated)),
+    ];
     signal.addEventListener("abort", cancel);
     const options = { context: "fresh", intercomBridge: { mode: "off" }, result: { kind: "text" } };
     pi.events.emit("prompt-template:subagent:request", { ...identity, agent, task, cwd, ...options });

@@ -28,8 +28,8 @@ def test_programs_that_are_logged_in_make_the_default_panel(repo, stub):
     connect(repo, stub, "claude", "codex", "pi")
     result = repo.json("doctor")
     assert readiness(result) == dict.fromkeys(("claude:opus", "codex", "pi", "anthropic:MODEL", "openai:MODEL"), True)
-    seats = [(seat["name"], seat["stance"]) for seat in result["panel"]]
-    assert seats == [("claude:opus", "standard"), ("codex", "standard"), ("codex", "adversarial")]
+    members = [(member["name"], member["stance"]) for member in result["panel"]]
+    assert members == [("claude:opus", "standard"), ("codex", "standard"), ("codex", "adversarial")]
     assert result["exit"] == 0
 
 
@@ -86,7 +86,7 @@ def test_reviewers_named_in_the_environment_and_the_config_are_checked(repo, stu
     (repo.root / "tools/review").chmod(0o755)
     repo.env["DEEPREVIEW_REVIEWERS"] = "command:tools/review, command:missing"
     result = repo.json("doctor", cwd="tools")
-    assert [seat["ready"] for seat in result["panel"]] == [True, False]
+    assert [member["ready"] for member in result["panel"]] == [True, False]
     assert "ollama pull absent" in result["reviewers"][2]["detail"]
     assert result["exit"] == 0
 

@@ -85,8 +85,9 @@ def test_a_workflow_fails_its_gate_passes_it_and_completes(host):
     assert [gate["status"] for gate in gates] == ["needs_work", "next_step", "workflow_complete"]
     assert PLACEHOLDER["title"] in gates[0]["feedback"]
     assert "has a workflow in progress" in last.text
-    for name in set(re.findall(r"\bdeep(?:work|review)_[a-z_]+", "".join(last.tool_results))):
-        assert any(tool.endswith(name) for tool in last.tools)
+    # Claude Code lists a server's tools by name, and loads their definitions on demand.
+    offered = " ".join([*stub.calls[0].tools, stub.calls[0].text])
+    assert all(name in offered for name in re.findall(r"\bdeep(?:work|review)_[a-z_]+", "".join(last.tool_results)))
 
 
 def test_the_agent_can_review_and_dismiss_in_sight_of_the_user_but_not_choose_its_judge(host):

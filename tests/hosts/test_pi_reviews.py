@@ -15,22 +15,50 @@ def listed_tasks(call):
     return json.loads(re.search(r'\{"next".*', call.prompt)[0])["tasks"]
 
 
-def test_the_model_reviews_in_the_conversation_and_records_its_own_pass(pi):
+def test_the_model_reviews_in_the_conversation_and_the_engine_judges(pi):
     pi.project.land({".deepreview": rule_yaml(instructions="THE_RULE")})
-    pi.project.write({"a.py": "x = 1\n", "b.py": "x = 2\n"})
+    pi.project.write({"a.py": "x = 1\n", "stats.py": AVERAGE})
+    long = claim("critical", line=1, detail="A long explanation. " * 30 + "THE_END")
+
+    def submit(position, *findings):
+        answer = json.dumps({"findings": findings, "resolved": []})
+        return lambda call: Use(
+            "deepreview_submit", {"review_id": listed_tasks(call)[position]["review_id"], "answer": answer}
+        )
+
     pi.stub.script = in_turn(
-        lambda call: Use("read", {"path": listed_tasks(call)[0]["prompt_file"]}),
-        lambda call: Use("deepwork_mark_review_as_passed", {"review_id": listed_tasks(call)[0]["review_id"]}),
-        Use("deepwork_mark_review_as_passed", {"review_id": "never-planned"}),
-        Use("deepwork_get_configured_reviews", {"only_rules_matching_files": ["a.py"]}),
-        lambda call: f"DEEPWORK_REVIEW_PASSED: {listed_tasks(call)[1]['review_id']}",
+        lambda call: Use("read", {"path": listed_tasks(call)[0]["prompt_file"]}), submit(0), submit(1, long)
     )
     done = pi.ask("/review")
 
-    prompt, passed, refused, rules = pi.stub.calls[-1].tool_results
-    assert "2 reviews to do in this conversation" in done.stdout
-    assert "THE_RULE" in prompt and "passed" in json.loads(passed)
-    assert "never-planned" in refused and "Traceback" not in refused
+    assert "THE_RULE" in pi.stub.calls[-1].tool_results[0]
+    for shown in ("2 reviews to do in this conversation", "stats.py:3", "THE_END", "REQUEST_CHANGES", "run `/review`"):
+        assert shown in done.stdout
+    assert (done.returncode, pi.pending()) == (1, ["stats.py"])
+    calls = len(pi.stub.calls)
+    finding_id = re.search(r"id (\w{10})", done.stdout)[1]
+    done = pi.ask(f"/review dismiss {finding_id} Never empty", "/review")
+    assert "APPROVE" in done.stdout and (len(pi.stub.calls), pi.pending()) == (calls, [])
+
+
+def test_the_model_records_its_own_pass_with_the_tools(pi):
+    pi.project.land({".deepreview": rule_yaml()})
+    pi.project.write({"a.py": "x = 1\n", "b.py": "x = 2\n"})
+
+    def mark_first(call):
+        first = json.loads(call.tool_results[0])["tasks"][0]
+        return Use("deepwork_mark_review_as_passed", {"review_id": first["review_id"]})
+
+    pi.stub.script = in_turn(
+        Use("deepwork_get_review_instructions"),
+        mark_first,
+        Use("deepwork_mark_review_as_passed", {"review_id": "never-planned"}),
+        Use("deepwork_get_configured_reviews", {"only_rules_matching_files": ["a.py"]}),
+    )
+    pi.ask("Apply the rules.")
+
+    _, passed, refused, rules = pi.stub.calls[-1].tool_results
+    assert "passed" in json.loads(passed) and "never-planned" in refused and "Traceback" not in refused
     assert [rule["name"] for rule in json.loads(rules)] == ["style"]
     assert pi.pending() == ["b.py"]
 
@@ -50,10 +78,11 @@ def test_wrong_calls_and_broken_rules_reach_the_user_and_no_model(pi):
     pi.project.write({".deepreview": rule_yaml(strategy="individal"), "a.py": "x = 1\n"})
     done = pi.ask("/review --rp", "/review it's.py", "/review missing.py", "/deep-review --entrpy", "/review")
 
-    for message in ("no option --rp", "A quote is not closed", "missing.py", "--entrpy"):
+    for message in ("--rp", "A quote is not closed", "missing.py", "--entrpy"):
         assert message in done.stderr
-    assert "This is not a pass" in done.stdout and "error: .deepreview:1" in done.stdout
-    assert done.returncode == 2
+    assert "hook review" not in done.stderr
+    assert "INCOMPLETE" in done.stdout and "error: .deepreview:1" in done.stdout
+    assert done.returncode == 3
     assert not pi.stub.calls
 
 
@@ -83,16 +112,21 @@ def test_outside_git_deep_review_asks_for_files_and_runs_in_the_background(pi):
 def test_one_deep_review_runs_at_a_time_and_can_be_stopped(pi):
     pi.use_reviewer(script="sleep 100")
     pi.project.write({"stats.py": AVERAGE})
-    replies = {"in the background": {"message": "/deep-review"}, "already running": {"message": "/deep-review stop"}}
+    replies = {"Reviewing 1 file": {"message": "/deep-review"}, "already running": {"message": "/deep-review stop"}}
     lines = pi.converse("/deep-review", "Review stopped", replies)
-    assert sum("in the background" in line for line in lines) == 1
+    assert sum("Reviewing 1 file" in line for line in lines) == 1
 
 
 def test_init_writes_only_once_the_user_agrees(pi):
     pi.project.land({"stats.py": AVERAGE})
     assert "init --yes" in pi.ask("/deep-review init").stderr
-    pi.converse("/deep-review init", '"command":"prompt"', {"Write the proposed": {"confirmed": False}})
+    pi.converse("/deep-review init", "Cancelled", {'"select"': {"cancelled": True}})
     assert pi.project.git("status", "--short") == ""
 
-    pi.converse("/deep-review init", '"command":"prompt"', {"Write the proposed": {"confirmed": True}})
-    assert (pi.project.root / ".deep-review/rules.yaml").exists()
+    replies = {
+        "Write .deep-review/rules.yaml?": {"value": "Write it"},
+        "Write .deep-review/fitness.json?": {"value": "Skip it"},
+        "Write .deepreview?": {"value": "Skip it"},
+    }
+    pi.converse("/deep-review init", "Wrote ", replies)
+    assert pi.project.git("status", "--short", "-uall") == "?? .deep-review/rules.yaml"

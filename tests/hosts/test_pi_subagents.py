@@ -5,9 +5,11 @@ import re
 import threading
 import time
 
+import pytest
+
 from support.hosts import in_turn
 from support.model_stub import Fail, Say, Use
-from support.sandbox import rule_yaml
+from support.sandbox import AVERAGE, claim, rule_yaml
 
 PASS = "DEEPWORK_REVIEW_PASSED"
 REVIEW = "deepwork_get_review_instructions"
@@ -27,6 +29,14 @@ def passing(call):
 
 def cast(pi, child=passing, parent=lambda call: "Done."):
     pi.stub.script = lambda call: child(call) if is_child(call) else parent(call)
+
+
+def task_of(call):
+    return re.search(r"host_prompts/(\S+)\.md", call.prompt)[1]
+
+
+def clean(call):
+    return '{"findings": []}'
 
 
 def children(pi):
@@ -99,12 +109,12 @@ def test_only_a_last_line_from_the_successful_child_of_that_id_is_a_pass(pi_with
             return Say(line, stop="length")
         return answers[name].format(line=line, other=f"{PASS}: {ids['finding']}")
 
-    cast(pi, child)
-    done = pi.ask("/review")
+    cast(pi, child, in_turn(Use(REVIEW)))
+    done = pi.ask("Review it.")
 
     assert pi.pending() == sorted(f"{name}.py" for name in names if name != "plain")
     assert "1 of 10 reviews passed." in done.stdout
-    assert "Not passed    style: finding.py" in done.stdout and "Not reviewed  style: failed.py" in done.stdout
+    assert "Not passed  style: finding.py" in done.stdout and "Not reviewed  style: failed.py" in done.stdout
     assert "THE_FINDING" in pi.stub.calls[-1].prompt.partition("1 of 10 reviews passed.")[2]
 
 
@@ -129,7 +139,8 @@ def test_a_headless_pi_records_the_other_passes_when_one_child_fails(pi_with_sub
     assert pi.pending() == ["broken.py"]
 
 
-def test_a_persona_is_used_and_an_unknown_one_loses_nothing(pi_with_subagents):
+@pytest.mark.parametrize("prompt", ["/review", "Review it."])
+def test_a_persona_is_used_and_an_unknown_one_loses_nothing(pi_with_subagents, prompt):
     pi = pi_with_subagents
     personas = {"auth": "security", "typo": "securty"}
     pi.project.land(
@@ -143,13 +154,14 @@ def test_a_persona_is_used_and_an_unknown_one_loses_nothing(pi_with_subagents):
     (agents / "security.md").write_text("---\nname: security\ndescription: Security\ntools: read\n---\nTHE_PERSONA\n")
     pi.project.write({"auth.py": "x = 1\n", "typo.py": "x = 2\n", "sub/plain.py": "x = 3\n"})
     ids = {task["id"]: task["rule"] for task in pi.project.json("plan")["tasks"]}
-    cast(pi)
-    done = pi.ask("/review")
+    by_tool = prompt != "/review"
+    cast(pi, passing if by_tool else clean, in_turn(Use(REVIEW)))
+    done = pi.ask(prompt)
 
-    personas_used = {ids[review_id(call)]: "THE_PERSONA" in call.system for call in children(pi)}
+    id_of = review_id if by_tool else task_of
+    personas_used = {ids[id_of(call)]: "THE_PERSONA" in call.system for call in children(pi)}
     assert personas_used == {"auth": True, "typo": False, "plain": False}
-    assert all(call.prompt.rstrip().endswith(review_id(call)) for call in children(pi))
-    assert 'no usable agent "securty"' in done.stdout
+    assert "no usable agent" in (pi.stub.calls[-1].text if by_tool else done.stderr)
     assert pi.pending() == []
 
 
@@ -168,13 +180,31 @@ def test_more_than_64_tasks_run_a_few_at_a_time(pi_with_subagents):
             crowded.append(call)
         return passing(call)
 
-    cast(pi, child)
-    done = pi.ask("/review")
+    cast(pi, child, in_turn(Use(REVIEW)))
+    done = pi.ask("Review it.")
 
     assert len({review_id(call) for call in children(pi)}) == len(children(pi)) == 65
     assert not crowded
     assert "65 of 65 reviews passed." in done.stdout
     assert pi.pending() == []
+
+
+def test_review_has_subagents_find_and_follow_up(pi_with_subagents):
+    pi = pi_with_subagents
+    keep_children_in_process(pi)
+    pi.project.land({".deepreview": rule_yaml()})
+    pi.project.write({"stats.py": AVERAGE, "broken.py": "x = 1\n"})
+    found = json.dumps({"findings": [claim("critical", line=1)], "resolved": []})
+    cast(pi, lambda call: Fail(400) if "broken" in task_of(call) else found)
+    done = pi.ask("/review")
+    assert all(text in done.stdout for text in ("Not reviewed  style: broken.py", "stats.py:3", "REQUEST_CHANGES"))
+
+    resolved = [{"id": re.search(r"id (\w{10})", done.stdout)[1], "why": "THE_CALLER_CHECKS"}]
+    pi.project.write({"notes.md": "Callers check first.\n"})
+    cast(pi, lambda call: json.dumps({"findings": [], "resolved": resolved}))
+    done = pi.ask("/review")
+    assert "THE_CALLER_CHECKS" in done.stdout and "APPROVE" in done.stdout
+    assert all(map(is_child, pi.stub.calls))
 
 
 def test_without_autostart_the_tasks_are_returned(pi_with_subagents):

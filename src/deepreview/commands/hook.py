@@ -8,14 +8,25 @@ from pathlib import Path
 
 import click
 
-from deepreview.commands import hook_review
 from deepreview.conversation.event import Event, Reply, block, read_event, tell_user
 from deepreview.conversation.wording import for_host
 from deepreview.problems import UsageError
 from deepreview.text.encoding import to_json
 
 
-@click.group("hook", short_help="Serve the Claude Code plugin and the Pi package.")
+class _Hooks(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(["review", *self.commands])
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name != "review":
+            return self.commands.get(cmd_name)
+        from deepreview.commands import hook_review
+
+        return hook_review.command
+
+
+@click.group("hook", cls=_Hooks, short_help="Serve the Claude Code plugin and the Pi package.")
 def command() -> None:
     """The commands that the hosts run. They change with the hosts' packages, so do not script them.
 
@@ -25,9 +36,6 @@ def command() -> None:
     Example:
       deepreview hook review --contract SLICE-001
     """
-
-
-command.add_command(hook_review.command)
 
 
 @command.command("init", context_settings={"ignore_unknown_options": True}, add_help_option=False)
@@ -71,6 +79,7 @@ def _event() -> Event:
 def _command(event: Event) -> Reply:
     """Check the arguments of Claude Code's /deep-review, and say who will review."""
     from deepreview.claude_plugin.deep_review import announce, split_words
+    from deepreview.commands import hook_review
 
     first_word = event.command_args.split()[:1]
     if first_word == ["init"]:

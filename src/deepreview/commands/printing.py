@@ -25,7 +25,7 @@ T = TypeVar("T")
 _NARROWEST_PROSE, _WIDEST_PROSE = 40, 120
 _REPEATED_COMMANDS = ("review", "check", "entropy")
 # The next run should call the reviewers, and build on this one.
-_NOT_REPEATED = ("--dry-run", "--no-cache")
+NOT_REPEATED = ("--dry-run", "--no-cache")
 
 
 def print_json(value: object) -> None:
@@ -84,7 +84,7 @@ def _print_text(result: Result) -> None:
     view = View(prose_width())
     context = click.get_current_context(silent=True)
     if context and context.command.name in _REPEATED_COMMANDS:
-        words = [word for word in sys.argv[1:] if word not in _NOT_REPEATED]
+        words = [word for word in sys.argv[1:] if word not in NOT_REPEATED]
         view = View(view.width, shlex.join(["deepreview", *words]), named_rules=bool(context.params.get("rules")))
     print_lines(result_lines(result, view))
 

@@ -14,7 +14,7 @@ from deepreview.problems import UsageError
 
 
 class Entrant(Struct, frozen=True):
-    """`voice` is what the user calls it, `spec` what runs, and `key` what its costs are kept under."""
+    """`id` is what the user calls it, `spec` what runs, and `key` what its costs are kept under."""
 
     id: ReviewerId
     spec: str
