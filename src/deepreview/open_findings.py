@@ -9,6 +9,7 @@ from deepreview.findings.judge import Judged, Reported, judge
 from deepreview.findings.ranking import ranked
 from deepreview.findings.standing import RuleKey, Standing, Status, rule_key
 from deepreview.ledger import Ledger
+from deepreview.model.answers import SEVERITIES
 from deepreview.model.outcome import Outcome, ReviewerId
 from deepreview.model.results import Finding, ResolvedFinding
 from deepreview.model.task import Task
@@ -30,7 +31,7 @@ class OpenFindings:
 
     def standings(self, status: Status = "open") -> list[Standing]:
         """The open ones count in this run, unless they are dismissed."""
-        return [standing for standing in self.ledger.standings if standing.status == status and self._is_ours(standing)]
+        return [standing for standing in self._ours() if standing.status == status]
 
     def undismissed(self) -> list[Standing]:
         """Those that go back to their reviewers."""
@@ -58,12 +59,14 @@ class OpenFindings:
 
     def resolved(self) -> list[ResolvedFinding]:
         """What ended in this run, and is open for no other reviewer."""
-        standings = [standing for standing in self.ledger.standings if self._is_ours(standing)]
+        standings = self._ours()
         still_open = {standing.history.id for standing in standings if standing.status in ("open", "unseen")}
-        ended = {}
-        for standing in standings:
+        ended: dict[str, ResolvedFinding] = {}
+        # In the order that decides whose words a finding is shown in.
+        for standing in sorted(standings, key=lambda standing: SEVERITIES.index(standing.claim.severity)):
             history, claim = standing.history, standing.claim
-            if history.id not in still_open and (why := self._why_it_just_ended(standing)):
+            is_told = history.id in still_open or history.id in ended
+            if not is_told and (why := self._why_it_just_ended(standing)):
                 ended[history.id] = ResolvedFinding(history.id, standing.rule[1], claim.path, claim.title, why)
         return list(ended.values())
 
@@ -87,9 +90,14 @@ class OpenFindings:
         judged = judge(outcomes, map(self._reported, standings), by_checks, locator, workspace.dismissals)
         return ranked(judged, workspace.config.block_on)
 
-    def _is_ours(self, standing: Standing) -> bool:
-        on_the_panel = self._reviewers is None or standing.history.reviewer in self._reviewers
-        return on_the_panel and self.covers(standing.rule)
+    def _ours(self) -> list[Standing]:
+        """Those of this run's rules and reviewers: oldest first, and then in the panel's order."""
+        covered = [standing for standing in self.ledger.standings if self.covers(standing.rule)]
+        if self._reviewers is None:
+            return covered
+        places = {digest: place for place, digest in enumerate(self._reviewers)}
+        ours = [standing for standing in covered if standing.history.reviewer in places]
+        return sorted(ours, key=lambda standing: (standing.history.events[0].time, places[standing.history.reviewer]))
 
     def _reported(self, standing: Standing) -> Reported:
         digest = standing.history.reviewer

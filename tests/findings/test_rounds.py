@@ -138,3 +138,12 @@ def test_a_quorum_and_a_missing_reviewer(repo):
     alone = repo.review(*panel)
     assert alone["verdict"] == "APPROVE" and "Missing:" in alone["summary"]
     assert repo.review(*panel, "--quorum", 2)["verdict"] == "INCOMPLETE"
+
+
+def test_a_finding_is_resolved_in_the_words_that_it_was_shown_in(repo):
+    repo.write({"stats.py": AVERAGE})
+    panel = [repo.reviewer(claim(title=f"An empty list divides by zero, says {name}")) for name in ("A", "B", "C")]
+    [finding] = repo.review(*panel)["findings"]
+    repo.write({"stats.py": "x = 1\n"})
+    [resolved] = repo.review(*(reviewer.answers() for reviewer in panel))["resolved"]
+    assert finding["title"] == resolved["title"] == "An empty list divides by zero, says A"
