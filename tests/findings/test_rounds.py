@@ -147,3 +147,11 @@ def test_a_finding_is_resolved_in_the_words_that_it_was_shown_in(repo):
     repo.write({"stats.py": "x = 1\n"})
     [resolved] = repo.review(*(reviewer.answers() for reviewer in panel))["resolved"]
     assert finding["title"] == resolved["title"] == "An empty list divides by zero, says A"
+
+
+def test_a_finding_that_gets_a_new_quote_in_a_renamed_file_stays_one(repo, reviewer):
+    (repo.root / "stats.py").unlink()
+    repo.write({"means.py": AVERAGE.replace("total / len", "1.0 * total / 1 / len")})
+    reviewer.answers(claim("critical", path="means.py", quote="1.0 * total / 1"), resolved=[])
+    results = [repo.review(reviewer) for _ in range(2)]
+    assert [(len(result["findings"]), result["usage"]["calls"]) for result in results] == [(1, 1), (1, 0)]

@@ -64,10 +64,13 @@ def reconcile(statement: Statement, own: Sequence[Standing], today: Today, now: 
         events += writer.about_earlier(standing, repeat, reasons if is_shown else {}, is_shown=is_shown)
 
     repeated = set(repeats.values())
-    taken = {standing.history.id for standing in own}
+    known = {standing.history.id for standing in own}
+    taken = set(known)
     notes = []
     for position in sorted(set(range(len(claims))) - repeated, key=lambda n: (claims[n].line or 0, n)):
         claim = claims[position]
+        if claim.earlier_id in known:
+            continue
         if claim.severity == "note" or (not claim.earlier_id and fix_changes_nothing(claim, today.run.locator)):
             notes.append(claim)
         elif rule := rule_key(task.rule) if task else _rule_of_stray(claim, shown):

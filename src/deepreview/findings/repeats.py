@@ -21,12 +21,14 @@ def match_repeats(
         # An answer about earlier code has its lines wrong.
         steps.insert(1, index.verbatim)
     pairs: dict[Standing, int] = {}
-    unmatched = dict(enumerate(claims))
-    for candidates in steps:
-        for position, claim in list(unmatched.items()):
-            if match := next((standing for standing in candidates(claim) if standing not in pairs), None):
-                pairs[match] = position
-                del unmatched[position]
+    # What the reviewer has just said goes before what was carried over from its earlier round.
+    for is_carried in (False, True):
+        unmatched = {n: claim for n, claim in enumerate(claims) if bool(claim.earlier_id) == is_carried}
+        for candidates in steps:
+            for position, claim in list(unmatched.items()):
+                if match := next((standing for standing in candidates(claim) if standing not in pairs), None):
+                    pairs[match] = position
+                    del unmatched[position]
     return pairs
 
 
