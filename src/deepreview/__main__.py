@@ -1,6 +1,7 @@
 """Where the `deepreview` command starts: what must be in place before anything else is imported."""
 
 import gc
+import os
 import sys
 
 
@@ -14,7 +15,11 @@ def start() -> int:
             start_status_early()
         from deepreview.commands.main import run
 
-        return run()
+        status = run()
+        if sys.argv[1:2] == ["plan"] and status == 0:
+            # Its output is flushed, and it leaves nothing to clean up. Tearing Python down would add a twentieth.
+            os._exit(0)
+        return status
     except KeyboardInterrupt:
         return 130
     finally:

@@ -50,6 +50,7 @@ class Project:
         if self.repository:
             self._query = WorkTreeQuery(self.repository, self.folder)
             self._bases = BaseBranches(self.repository)
+            self.repository.read_settings_ahead()
 
     @cached_property
     def _work_tree(self) -> WorkTree:

@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from deepreview.commands import flags
+from deepreview.commands.printing import print_json, print_lines
+from deepreview.plan import run_plan
 from deepreview.problems import has_error
 
 
@@ -29,10 +31,11 @@ def command(output_format: str, **fields: Any) -> int:
       deepreview plan
       deepreview plan --pr --format json
     """
-    from deepreview.commands.printing import print_as
-    from deepreview.plan import run_plan
-    from deepreview.report.text import plan_lines
-
     plan = run_plan(flags.to_options(**fields))
-    print_as(output_format, plan, plan_lines)
+    if output_format == "json":
+        print_json(plan)
+    else:
+        from deepreview.report.text import plan_lines
+
+        print_lines(plan_lines(plan))
     return 2 if has_error(plan.problems) else 0

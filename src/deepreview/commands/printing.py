@@ -5,7 +5,6 @@
 
 import os
 import shlex
-import shutil
 import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -75,7 +74,9 @@ def prose_width() -> int | None:
     """None where the output is no terminal, and is not wrapped."""
     if not sys.stdout.isatty():
         return None
-    return max(min(shutil.get_terminal_size().columns, _WIDEST_PROSE), _NARROWEST_PROSE)
+    from shutil import get_terminal_size
+
+    return max(min(get_terminal_size().columns, _WIDEST_PROSE), _NARROWEST_PROSE)
 
 
 def _print_text(result: Result) -> None:

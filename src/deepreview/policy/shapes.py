@@ -28,9 +28,11 @@ def decode(value: Value, shape: type[T]) -> T:
 
 
 def _decode(value: Value, shape: Any) -> Any:
-    origin, arguments = get_origin(shape), get_args(shape)
     if shape is Any:
         return value.plain()
+    if shape in (str, bool, int, float):
+        return _scalar(value, shape)
+    origin, arguments = get_origin(shape), get_args(shape)
     if origin is Annotated:
         return _constrained(value, shape)
     if origin in (typing.Union, types.UnionType):
@@ -41,9 +43,7 @@ def _decode(value: Value, shape: Any) -> Any:
         return {name: _decode(item, arguments[1]) for name, item in value.mapping().items()}
     if origin is Literal:
         return _choice(value, {str(choice).lower(): choice for choice in arguments})
-    if issubclass(shape, msgspec.Struct):
-        return _struct(value, shape)
-    return _scalar(value, shape)
+    return _struct(value, shape)
 
 
 def _fitting(value: Value, alternatives: tuple[Any, ...]) -> Any:

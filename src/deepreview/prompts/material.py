@@ -118,7 +118,7 @@ def _unseen_differences(file: FileChange, old: Blob, new: Blob) -> Iterator[str]
         yield wording("file_executable" if new.executable else "file_not_executable")
     if (b"\r" in old.data) != (b"\r" in new.data):
         yield wording("file_line_endings")
-    elif old.digest != new.digest and not file.edits:
+    elif old.digest != new.digest and file.old_lines == file.new_lines:
         yield wording("file_same_cells" if is_notebook(file.path) else "file_same_lines")
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from tempfile import TemporaryDirectory
 
 from deepreview.system.git import Repository
 
@@ -18,8 +17,7 @@ def attributes_on_disk(repository: Repository, paths: Iterable[str], names: Iter
 
 def attributes_at(repository: Repository, commit: str, paths: Iterable[str], names: Iterable[str]) -> Attributes:
     """Before 2.40, git reads attributes only from the disk or an index, so the commit is put into a spare one."""
-    with TemporaryDirectory() as folder:
-        spare = repository.with_location(GIT_INDEX_FILE=f"{folder}/index")
+    with repository.with_scratch("GIT_INDEX_FILE", "index") as spare:
         spare.git(*_LEAVE_NO_TRACE, "read-tree", commit).output()
         return _check(spare, paths, "--cached", *names)
 

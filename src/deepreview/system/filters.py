@@ -3,7 +3,6 @@
 import re
 from functools import cached_property
 from io import BytesIO
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
@@ -87,9 +86,8 @@ class Filters:
         return replace(blob, encrypted=True) if scrambled else stored
 
     def _cleaned(self, path: str, blob: Blob) -> Blob:
-        with TemporaryDirectory() as objects:
-            ours = f"{self._repository.common_folder}/objects"
-            spare = self._repository.with_location(GIT_OBJECT_DIRECTORY=objects, GIT_ALTERNATE_OBJECT_DIRECTORIES=ours)
+        ours = f"{self._repository.common_folder}/objects"
+        with self._repository.with_scratch("GIT_OBJECT_DIRECTORY", "", GIT_ALTERNATE_OBJECT_DIRECTORIES=ours) as spare:
             name = spare.git("-c", "core.safecrlf=false", "hash-object", "-w", "--", path).answer()
             if name is None:
                 return Blob("unreadable", f"unfiltered:{blob.digest}")

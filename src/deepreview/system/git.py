@@ -4,7 +4,8 @@ import os
 import subprocess
 import threading
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -33,24 +34,34 @@ class Repository:
         self._reader: subprocess.Popen[bytes] | None = None
         self._reading = threading.Lock()
         self._looked_for: set[str] = set()
+        self._settings_call: GitCall | None = None
 
     def git(self, *arguments: str, stdin: str | None = None) -> GitCall:
         return GitCall(self.root, *arguments, location=self.location, stdin=stdin)
 
-    def with_location(self, **variables: str) -> "Repository":
-        """The same repository with another index or object folder, so that git can write without touching ours."""
-        location = {**self.location, **variables}
-        return Repository(self.root, self.git_folder, self.common_folder, self.shallow, location)
+    @contextmanager
+    def with_scratch(self, variable: str, name: str, **variables: str) -> Iterator["Repository"]:
+        """The same repository with a temporary index or object folder, so that git can write without touching ours."""
+        # Few runs get here, and it is slow to import.
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory() as folder:
+            location = {**self.location, variable: os.path.join(folder, name), **variables}
+            yield Repository(self.root, self.git_folder, self.common_folder, self.shallow, location)
 
     def commit_of(self, revision: str) -> str | None:
         if revision.startswith(("-", "^")) or "\0" in revision:
             return None
         return self.git("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}").answer()
 
+    def read_settings_ahead(self) -> GitCall:
+        self._settings_call = self._settings_call or self.git("config", "-z", "--get-regexp", _SETTINGS)
+        return self._settings_call
+
     @cached_property
     def settings(self) -> dict[str, str]:
         """Git's settings for filters, tracked branches and partial clones. A key with no value is "true"."""
-        records = (self.git("config", "-z", "--get-regexp", _SETTINGS).answer() or "").split("\0")[:-1]
+        records = (self.read_settings_ahead().answer() or "").split("\0")[:-1]
         entries = (record.partition("\n") for record in records)
         return {key: value if has_value else "true" for key, has_value, value in entries}
 

@@ -18,7 +18,7 @@ from deepreview.tasks.matching import ID_PATTERN
 from deepreview.text.strings import one_line
 from deepreview.workspace import Workspace, open_cache
 
-_WORTH_A_SECOND_CORE = 400
+_WORTH_A_SECOND_CORE = 100
 
 
 def hand_off(workspace: Workspace, tasks: Sequence[Task]) -> Plan:
