@@ -14,6 +14,8 @@ from deepreview.system.tree import Tree
 _TIMEOUT_SECONDS = 30
 _OUTPUT_CAP = 3_000_000
 _MAX_SEARCHES = 3
+# A name in more files says nothing about which of them is meant, and ranking them all is slow.
+_MAX_FILES_FOR_A_NAME = 1_000
 # Of the matches that filled the cap, the share that makes a name too common to search for.
 _FLOODING_SHARE = 0.03
 # The user's settings must not change the form of the output.
@@ -74,13 +76,15 @@ class Search:
             if not flooding or not sought:
                 break
         files = defaultdict(set)
-        for path, text in set(matches):
-            for name in _names_in(text, sought):
+        names_in = {text: _names_in(text, sought) for text in {text for _, text in matches}}
+        for path, text in matches:
+            for name in names_in[text]:
                 files[name].add(path)
         for path, text in self._untracked.items() if sought else ():
             for name in _names_in(_matching_text(text, form), sought):
                 files[name].add(path)
-        return Found(dict(files), too_common)
+        too_common.update(name for name, paths in files.items() if len(paths) > _MAX_FILES_FOR_A_NAME)
+        return Found({name: paths for name, paths in files.items() if name not in too_common}, too_common)
 
     def _grep(self, family: str, pattern: str, *, whole_words: bool) -> tuple[list[tuple[str, str]], bool]:
         """Each match as (path, text), and whether there were more. With no answer from git there are none."""

@@ -41,7 +41,7 @@ class ScriptAnswer(Struct, frozen=True):
     reason: str = ""
 
 
-_FIX = list_of(record(path=TEXT, old=TEXT, new=TEXT))
+_FIX = list_of(record(old=TEXT, new=TEXT, path=TEXT))
 SCRIPT_SCHEMA = record(
     proof=or_null(record(path=TEXT, content=TEXT, command=list_of(TEXT), symptom=TEXT, fix=_FIX)), reason=or_null(TEXT)
 )

@@ -24,6 +24,7 @@ def or_null(schema: dict[str, Any]) -> dict[str, Any]:
     return {"anyOf": [schema, {"type": "null"}]}
 
 
+# Each item of a list ends with a short field: after a long text, Anthropic's models may close the list early.
 _FINDING = record(
     path=or_null(TEXT),
     line=or_null({"type": "integer"}),
