@@ -155,3 +155,13 @@ def test_a_finding_that_gets_a_new_quote_in_a_renamed_file_stays_one(repo, revie
     reviewer.answers(claim("critical", path="means.py", quote="1.0 * total / 1"), resolved=[])
     results = [repo.review(reviewer) for _ in range(2)]
     assert [(len(result["findings"]), result["usage"]["calls"]) for result in results] == [(1, 1), (1, 0)]
+
+
+def test_a_fix_elsewhere_that_is_undone_reopens_a_finding_whose_quote_was_reworded(repo, reviewer):
+    repo.write({"stats.py": AVERAGE.replace("len(", "count(")})
+    (finding,) = repo.review(reviewer)["findings"]
+    repo.write({"part_a.py": "A_MARKER = 'guarded'\n"})
+    fixed = repo.review(reviewer.answers(resolved=[{"id": finding["id"], "why": "The caller guards it."}]))
+    assert fixed["verdict"] == "APPROVE"
+    repo.write({"part_a.py": OTHERS["part_a.py"]})
+    assert [one["id"] for one in repo.review(reviewer.answers(resolved=[]))["findings"]] == [finding["id"]]

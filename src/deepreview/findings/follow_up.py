@@ -89,12 +89,18 @@ def _rule_of_stray(claim: Claim, shown: Sequence[Standing]) -> RuleKey | None:
 def resolution(history: History, today: Today, time: float, why: str, basis: str = "") -> Event:
     """A finding that is resolved while its code stays was fixed elsewhere: in the files edited since it was raised."""
     edited = None
-    if code_is_there(history, today.run, today):
+    if code_is_there(history, today.run, today) or _file_is_as_last_upheld(history, today):
         paths = today.edited_since(history.sightings[0].state)
         edited = tuple((path, today.run.digest_at(path)) for path in paths)
     return replace(
         event_of(history, "resolved", time), state=today.fingerprint, why=why, while_unchanged=edited, basis=basis
     )
+
+
+def _file_is_as_last_upheld(history: History, today: Today) -> bool:
+    """A finding can be upheld after its quote was reworded. The loss of the quote is then not what fixed it."""
+    path = history.sighting.claim.path
+    return path in today.state and path not in today.edited_since(history.sightings[-1].state)
 
 
 def event_of(history: History, kind: EventKind, time: float) -> Event:
