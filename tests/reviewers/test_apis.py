@@ -46,13 +46,13 @@ def test_the_answer_is_held_to_the_schema(api):
 @only("ollama")
 def test_ollama_gets_the_schema_once_it_has_no_tools_to_lose_by_it(api):
     api.follows(lambda call: answer(call) if schema_of(call) else "I have looked, and it is fine.")
-    assert parse_answer(api.ask().text).clean
+    assert parse_answer(api.ask().text).findings == ()
     assert [(bool(call.tools), schema_of(call)) for call in api.calls] == [(True, None), (False, ANSWER_SCHEMA)]
 
 
 def test_at_the_turn_limit_the_model_must_answer(api):
     api.follows(lambda call: READ if may_use_tools(call) else answer(call))
-    assert parse_answer(api.ask().text).clean
+    assert parse_answer(api.ask().text).findings == ()
     assert len(api.calls) == MAX_TURNS
     assert schema_of(api.calls[-1]) == ANSWER_SCHEMA
 
@@ -77,14 +77,14 @@ def test_no_turn_starts_past_the_token_limit(api):
 
 def test_a_model_without_tools_still_reviews(api):
     api.follows(lambda call: Fail(400, "m does not support tools") if call.tools else answer(call))
-    assert parse_answer(api.ask().text).clean
+    assert parse_answer(api.ask().text).findings == ()
     assert schema_of(api.calls[-1]) == ANSWER_SCHEMA
 
 
 @only("messages", "chat")
 def test_a_server_without_schemas_still_reviews(api):
     api.follows(lambda call: Fail(400, "json_schema is unavailable") if schema_of(call) else answer(call))
-    assert parse_answer(api.ask().text).clean
+    assert parse_answer(api.ask().text).findings == ()
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_refusal_is_no_answer(api):
 
 def test_a_rate_limit_is_waited_out(api):
     api.follows(lambda call: Fail(429, headers={"retry-after": "0.05"}) if len(api.calls) < 3 else answer(call))
-    assert parse_answer(api.ask().text).clean
+    assert parse_answer(api.ask().text).findings == ()
 
 
 @only("messages", "chat", "ollama")
@@ -158,7 +158,7 @@ def test_a_server_that_read_a_fraction_of_the_prompt_has_not_reviewed(api):
 @only("messages", "chat")
 def test_a_local_server_needs_no_key(api, project):
     del project.env["ANTHROPIC_API_KEY"], project.env["OPENAI_API_KEY"]
-    assert parse_answer(api.ask().text).clean
+    assert parse_answer(api.ask().text).findings == ()
 
 
 @only("messages", "chat")
