@@ -68,7 +68,7 @@ def test_posted_text_notifies_nobody_and_loads_nothing(gitea):
 
     def as_rendered():
         page = gitea.server.http.get(gitea.url).text
-        return re.findall(r'(?s)<div class="render-content markup"(.*?)<div id="issuecomment-\d+-raw"', page)
+        return re.findall(r'(?s)<div class="render-content markup"(.*?)<div id="issue[\w-]+-raw"', page)
 
     gitea.server.token("outsider")
     shown = [html for html in loud_review(gitea, as_rendered) if "outsider" in html]

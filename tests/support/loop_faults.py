@@ -29,7 +29,7 @@ def first_failure(histories, steps, number):
 
 
 def _fixed_for_good(*arguments, resolution=follow_up.resolution):
-    return follow_up.replace(resolution(*arguments), while_unchanged=())
+    return follow_up.replace(resolution(*arguments), while_unchanged=(("no such file", None),))
 
 
 FAULTS = {
@@ -37,5 +37,7 @@ FAULTS = {
         patch.object, standing, "work_remains", lambda sighting, claim, view: bool(claim.grounded)
     ),
     "a fix in another file can be undone unseen": partial(patch.object, follow_up, "resolution", _fixed_for_good),
-    "a finding passes to unrelated work": partial(patch.object, standing, "_is_same_line_of_work", lambda *_: True),
+    "a finding passes to unrelated work": partial(
+        patch.multiple, standing, _is_same_line_of_work=lambda *_: True, work_remains=lambda *_: True
+    ),
 }
