@@ -29,7 +29,7 @@ def first_failure(histories, steps, number):
 
 
 def _fixed_for_good(*arguments, resolution=follow_up.resolution):
-    return follow_up.replace(resolution(*arguments), while_unchanged=(("no such file", None),))
+    return follow_up.replace(resolution(*arguments), while_unchanged=(("no such file", ""),))
 
 
 FAULTS = {
