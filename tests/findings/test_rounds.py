@@ -165,3 +165,12 @@ def test_a_fix_elsewhere_that_is_undone_reopens_a_finding_whose_quote_was_reword
     assert fixed["verdict"] == "APPROVE"
     repo.write({"part_a.py": OTHERS["part_a.py"]})
     assert [one["id"] for one in repo.review(reviewer.answers(resolved=[]))["findings"]] == [finding["id"]]
+
+
+def test_the_next_command_keeps_no_cache_only_while_prompts_wait_for_the_host(repo, reviewer):
+    def advice(spec):
+        return repo.run("review", "--no-cache", "--reviewer", spec).stdout.partition("Next:")[2]
+
+    assert "--no-cache" in advice("host")
+    after_a_verdict = advice(reviewer.answers(claim("critical")).spec)
+    assert "deepreview review" in after_a_verdict and "--no-cache" not in after_a_verdict

@@ -85,7 +85,9 @@ def _print_text(result: Result) -> None:
     view = View(prose_width())
     context = click.get_current_context(silent=True)
     if context and context.command.name in _REPEATED_COMMANDS:
-        words = [word for word in sys.argv[1:] if word not in NOT_REPEATED]
+        # A run whose prompts wait for the host has not ended, so it goes on with the same flags.
+        dropped = ("--dry-run",) if any(task.prompt_file for task in result.tasks) else NOT_REPEATED
+        words = [word for word in sys.argv[1:] if word not in dropped]
         view = View(view.width, shlex.join(["deepreview", *words]), named_rules=bool(context.params.get("rules")))
     print_lines(result_lines(result, view))
 
