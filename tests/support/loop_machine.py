@@ -57,7 +57,7 @@ class ForgetfulReviewer:
 
     def __init__(self, machine):
         self.machine, self.is_down = machine, False
-        self.reported, self.resolved = {}, set()
+        self.reported, self.resolved, self.asked_about = {}, set(), set()
 
     def destination(self):
         return "nowhere"
@@ -73,6 +73,7 @@ class ForgetfulReviewer:
         listed = {
             number: id for id, number in re.findall(r"id: (\w+)\n(?:.*\n){1,3}title: case_(\d+) ", request.prompt)
         }
+        self.asked_about.update(listed)
         findings = []
         for number, (path, line) in live.items():
             bug = self.machine.bugs.get(number)
@@ -235,7 +236,8 @@ class FixLoop(RuleBasedStateMachine):
     def review(self, scope, trouble):
         result = self.run(scope, trouble)
         shown = {finding.title.split()[0].removeprefix("case_"): finding for finding in result.findings}
-        assert all(self.bugs[number].work == self.work for number in shown if number in self.bugs), "Other work's."
+        spoken_of = self.bugs.keys() & {*shown, *self.reviewer.asked_about}
+        assert all(self.bugs[number].work == self.work for number in spoken_of), "Other work's."
         unanswered = [task for task in result.tasks if not task.cached] if self.reviewer.is_down else []
         assert not unanswered or result.exit_code, "A task that nobody finished did not fail the run."
         if scope == "branch":
