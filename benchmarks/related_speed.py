@@ -32,7 +32,10 @@ if __name__ == "__main__":
             path.write_text(module(number))
         subprocess.run(["git", "add", "--all"], cwd=root, check=True)
         identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
-        subprocess.run(["git", *identity, "commit", "--quiet", "--message", "Base"], cwd=root, check=True)
+        # Git would pack so many objects in the background, during the measurement.
+        commit = ["git", *identity, "-c", "maintenance.auto=false", "commit", "--quiet", "--message", "Base"]
+        subprocess.run(commit, cwd=root, check=True)
+        subprocess.run(["git", "gc", "--quiet"], cwd=root, check=True)
         for number in range(7, FILES, FILES // EDITED):
             paths[number].write_text(module(number, "items, strict"))
 
