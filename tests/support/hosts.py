@@ -8,8 +8,9 @@ import subprocess
 import threading
 
 from support.model_stub import Use
-from support.programs import connect, package
+from support.programs import DUMMY_KEY, connect, package
 from support.sandbox import CHECKOUT, DEEPREVIEW, Sandbox
+from support.terminal import Terminal
 
 PLUGIN_TOOLS = "mcp__plugin_deepreview_tools"
 SHIPPED = [".claude-plugin", "hosts", "src", "package.json", "pyproject.toml", "README.md", "LICENSE", ".gitignore"]
@@ -101,6 +102,9 @@ class Pi(Host):
         done = self.ask(*["--continue"] * again, prompt)
         return done.stdout + done.stderr
 
+    def open_screen(self, *arguments, **size):
+        return Terminal(self.project, "pi", *arguments, **size).ready_at("(auto)")
+
     def install_subagents(self):
         return self.install(package("pi-subagents"))
 
@@ -162,6 +166,20 @@ class ClaudeCode(Host):
         """What the hooks showed to the user, with every tool allowed. With `again`, the last conversation goes on."""
         events = self.ask(prompt, *["--continue"] * again, "--allowedTools", "Bash", PLUGIN_TOOLS)
         return "\n".join(line for line in events.splitlines() if json.loads(line)["type"] == "system")
+
+    def open_screen(self, *arguments, **size):
+        """As for a user who has been through the first start, and trusts the project."""
+        settings = self.project.home / ".claude.json"
+        answered = {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": [DUMMY_KEY[-20:]]},
+            "projects": {str(self.project.root): {"hasTrustDialogAccepted": True}},
+        }
+        settings.write_text(json.dumps(json.loads(settings.read_text()) | answered))
+        return Terminal(self.project, "claude", "--permission-mode", "manual", *arguments, **size).ready_at(
+            "manual mode on"
+        )
 
     def log_in_by_token_only(self):
         """Claude Code keeps this token from its children, so a nested `claude` has no login."""
