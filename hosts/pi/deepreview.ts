@@ -16,5 +16,5 @@ export default function deepreview(pi: ExtensionAPI): void {
   registerRuleTools(pi, dispatcher);
   registerSchemas(pi);
   registerWorkflows(pi, dispatcher);
-  registerStopHook(pi, () => commands.isRunning);
+  registerStopHook(pi, commands);
 }

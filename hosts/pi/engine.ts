@@ -8,14 +8,22 @@ import { fileURLToPath } from "node:url";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 const LAUNCHER = fileURLToPath(new URL("../deepreview", import.meta.url));
+const PROGRESS = /^\{"(notice|status)": ?".*"\}$/s;
 export const DEFAULT_AGENT = "reviewer";
 
 /** Where a call runs, and what cancels it. Pi's context is one. */
 export interface Place {
   cwd: string;
   signal?: AbortSignal;
-  /** Gets each line of standard error as it is printed. */
-  onProgress?: (line: string) => void;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** What the engine says on standard error while it reviews. */
+export interface Progress {
+  /** For the conversation. */
+  notice?: string;
+  /** For the footer. */
+  status?: string;
 }
 
 export interface Finished {
@@ -54,8 +62,8 @@ async function run(program: string, args: string[], { cwd, signal, onProgress }:
   child.stdin.on("error", () => {}).end(input);
   const errorLines: string[] = [];
   createInterface(child.stderr).on("line", (line) => {
-    errorLines.push(line);
-    onProgress?.(line);
+    if (PROGRESS.test(line)) onProgress?.(JSON.parse(line));
+    else errorLines.push(line);
   });
   const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, "close")]);
   return { status, stdout, stderr: errorLines.join("\n") };
@@ -90,9 +98,14 @@ export async function callTool<Result>(name: string, args: object, place: Place)
 }
 
 /** `event` is the hook event's name, and its fields besides the folder and the conversation. */
-export async function callHook(args: string[], event: object, ctx: ExtensionContext): Promise<HookReply> {
+export async function callHook(
+  args: string[],
+  event: object,
+  ctx: ExtensionContext,
+  place: Place = ctx,
+): Promise<HookReply> {
   const input = JSON.stringify({ ...event, cwd: ctx.cwd, session_id: ctx.sessionManager.getSessionId() });
-  const finished = await runEngine(["hook", ...args], ctx, input);
+  const finished = await runEngine(["hook", ...args], place, input);
   if (finished.status !== 0) throw failure(finished);
   const reply: HookReply = JSON.parse(finished.stdout);
   return { ...reply, systemMessage: reply.systemMessage?.replace(/^deepreview: /, "") };

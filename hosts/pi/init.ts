@@ -16,7 +16,7 @@ interface Proposed {
 /** Undefined if the user cancels. */
 async function isWanted(pi: ExtensionAPI, ctx: ExtensionContext, file: Proposed): Promise<boolean | undefined> {
   const question = printable(
-    [`Write ${file.path}?`, file.purpose, ...file.facts.map((fact) => `- ${fact}`)].join("\n"),
+    [`Write ${file.path} (${file.purpose})?`, ...file.facts.map((fact) => `- ${fact}`)].join("\n"),
   );
   let choice = await ctx.ui.select(question, [WRITE, SHOW, SKIP]);
   if (choice === SHOW) {
@@ -45,5 +45,8 @@ export async function init(pi: ExtensionAPI, ctx: ExtensionContext, words: strin
     if (wanted === undefined) return notify(ctx, "Cancelled. Nothing was written.", "info");
     if (wanted) chosen.push("--only", file.path);
   }
-  return chosen.length > 0 ? run("--yes", ...chosen) : notify(ctx, "Nothing was written.", "info");
+  if (chosen.length === 0) return notify(ctx, "Nothing was written.", "info");
+  // The dialogs have shown all but the last paragraph.
+  const output = (await engineOutput(["init", "--yes", ...chosen], ctx)).trim();
+  post(pi, ctx, { shown: output.split("\n\n").at(-1) ?? output, told: output });
 }

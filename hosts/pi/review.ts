@@ -5,10 +5,10 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { callTool, DEFAULT_AGENT, failure, personaOf, runEngine, type Task, workTree } from "./engine.ts";
 import { listing, overview, personaNote, title } from "./handover.ts";
 import { count, errorText, notify, post } from "./screen.ts";
+import { follow, Status } from "./status.ts";
 import { AT_ONCE, blames, delegate, isInstalled, UNACKNOWLEDGED } from "./subagents.ts";
 import { registerTool } from "./tools.ts";
 
-export const STATUS_KEY = "deepreview";
 // The reviews, then follow-ups, corrected quotes and proofs, each of which may need a second try.
 const MOST_BATCHES = 8;
 const TRIES = 2;
@@ -22,13 +22,21 @@ export interface Reviewed {
   status: number | null;
   /** The prompts that wait for an answer of Pi's own model. */
   tasks: Task[];
+  is_help?: boolean;
 }
 
 export interface Request {
   words: string[];
   signal?: AbortSignal;
+  /** Gets all that the engine has announced so far, each time that it adds to it. */
+  onNotice: (text: string) => void;
   /** Given where the conversation can take a turn to answer prompts, which it cannot from inside a tool. */
   waitForIdle?: () => Promise<void>;
+}
+
+/** A request while it runs. */
+interface Running extends Request {
+  status: Status;
 }
 
 /** pi-subagents will start no review at all, so the conversation has to do them. */
@@ -38,13 +46,14 @@ export class Reviewer {
   private recorded = 0;
 
   constructor(private readonly pi: ExtensionAPI) {
-    registerTool(pi, "deepreview_submit", async (args: { review_id: string }, ctx) => ({
+    registerTool(pi, "deepreview_submit", async (args: object, ctx) => ({
       result: await this.submit(args, ctx),
-      shown: args.review_id,
+      shown: "Recorded.",
     }));
   }
 
-  async review(request: Request, ctx: ExtensionContext): Promise<Reviewed> {
+  async review(asked: Request, ctx: ExtensionContext): Promise<Reviewed> {
+    const request = { ...asked, status: new Status(ctx, asked.signal) };
     const failures = new Map<Task["id"], string>();
     try {
       let reviewed = await this.runOnce(request, ctx, true);
@@ -57,17 +66,13 @@ export class Reviewer {
       }
       return { ...reviewed, text: [...failures.values(), reviewed.text].join("\n\n") };
     } finally {
-      if (!request.signal?.aborted) ctx.ui.setStatus(STATUS_KEY, undefined);
+      request.status.end();
     }
   }
 
-  private async runOnce({ words, signal }: Request, ctx: ExtensionContext, announce: boolean): Promise<Reviewed> {
-    const onProgress = (line: string) => {
-      if (signal?.aborted) return;
-      if (line.startsWith("- ")) ctx.ui.setStatus(STATUS_KEY, `deepreview: ${line.slice(2)}`);
-      else if (announce && line.startsWith("Reviewing ")) notify(ctx, line, "info");
-    };
-    ctx.ui.setStatus(STATUS_KEY, "deepreview: reviewing");
+  private async runOnce(request: Running, ctx: ExtensionContext, announce: boolean): Promise<Reviewed> {
+    const { words, signal, status, onNotice } = request;
+    const onProgress = follow(status, announce ? onNotice : undefined);
     const finished = await runEngine(["hook", "review", "--in-pi", ...words], { cwd: ctx.cwd, signal, onProgress });
     if (!finished.stdout.startsWith("{")) throw failure(finished);
     return { ...JSON.parse(finished.stdout), status: finished.status };
@@ -79,7 +84,7 @@ export class Reviewer {
     return result;
   }
 
-  private async answer(tasks: Task[], request: Request, ctx: ExtensionContext, failures: Map<string, string>) {
+  private async answer(tasks: Task[], request: Running, ctx: ExtensionContext, failures: Map<string, string>) {
     const root = (await workTree({ cwd: ctx.cwd })) ?? ctx.cwd;
     const waiting = tasks.map((task) => ({ ...task, prompt_file: join(root, task.prompt_file) }));
     const notes: string[] = [];
@@ -92,6 +97,7 @@ export class Reviewer {
     if (!request.waitForIdle) return;
     const shown = overview(`${count(tasks.length, "review")} to do in this conversation:`, tasks, notes);
     const told = JSON.stringify({ next: IN_CONVERSATION, ...listing(waiting, notes, () => undefined) });
+    request.status.show("waiting for the model's answers");
     post(this.pi, ctx, { shown, told, wake: true });
     await request.waitForIdle();
   }
@@ -99,7 +105,7 @@ export class Reviewer {
   private async answerInSubagents(
     waiting: Task[],
     root: string,
-    { signal = new AbortController().signal }: Request,
+    { signal = new AbortController().signal, status }: Running,
     ctx: ExtensionContext,
     failures: Map<string, string>,
   ) {
@@ -108,7 +114,7 @@ export class Reviewer {
     const work = async () => {
       for (let task = waiting.shift(); task; task = waiting.shift()) {
         signal.throwIfAborted();
-        ctx.ui.setStatus(STATUS_KEY, `deepreview: ${done} of ${count(total, "review")} done in subagents`);
+        status.show(`${done} of ${count(total, "review")} done in subagents`);
         const error = await this.answerInSubagent(task, root, signal, ctx);
         if (error) failures.set(task.id, `Not reviewed  ${title(task)}\n${error.trim().replace(/^/gm, "  │ ")}`);
         done++;

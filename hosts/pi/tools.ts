@@ -22,7 +22,13 @@ interface Definition {
   parameters: TSchema;
 }
 
-type Run<Arguments> = (args: Arguments, ctx: ExtensionContext, name: string) => Promise<Outcome>;
+/** `showMeanwhile` sets what the user sees until there is an outcome. */
+type Run<Arguments> = (
+  args: Arguments,
+  ctx: ExtensionContext,
+  name: string,
+  showMeanwhile: (text: string) => void,
+) => Promise<Outcome>;
 
 // Claude Code's tools come from the same file.
 const DEFINITIONS = JSON.parse(readFileSync(new URL("../tools.json", import.meta.url), "utf8"));
@@ -46,15 +52,20 @@ export function registerTool<Arguments>(pi: ExtensionAPI, name: string, run: Run
     parameters,
     // A review or a gate must see the edits that the model asked for before it.
     executionMode: "sequential",
-    async execute(_id, args, _signal, _onUpdate, ctx) {
-      const { result, shown } = await run(args as Arguments, ctx, name);
+    async execute(_id, args, _signal, onUpdate, ctx) {
+      const showMeanwhile = (shown: string) => onUpdate?.({ content: [], details: { shown } });
+      const { result, shown } = await run(args as Arguments, ctx, name, showMeanwhile);
       const text = typeof result === "string" ? result : JSON.stringify(result);
       return { content: [{ type: "text", text }], details: { shown } };
     },
-    renderCall: (_args, theme) => new Text(theme.fg("toolTitle", theme.bold(label)), 0, 0),
+    renderCall(args, theme) {
+      const words = (args as { arguments?: unknown }).arguments;
+      const options = Array.isArray(words) ? theme.fg("accent", printable(` ${words.join(" ")}`)) : "";
+      return new Text(theme.fg("toolTitle", theme.bold(label)) + options, 0, 0);
+    },
     renderResult({ content, details }, { expanded }, theme) {
       const whole = content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
-      return drawn(printable((!expanded && details?.shown) || whole), theme);
+      return drawn(printable((expanded && whole) || details?.shown || whole), theme);
     },
   });
 }

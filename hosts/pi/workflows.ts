@@ -27,6 +27,12 @@ function position({ stack }: Progress): string {
   return stack.map(({ workflow, step }) => `${workflow}, step ${step}`).join(" > ");
 }
 
+/** Without the Markdown fences and the last paragraph, which are for the model. */
+function forTheUser(feedback: string): string {
+  const behindBar = (_block: string, _fence: string, text: string) => text.replace(/^/gm, "  │ ");
+  return feedback.replace(/^(`{3,})\n(.*?)\n\1$/gms, behindBar).replace(/\n\nThen call .*$/, "");
+}
+
 async function move(args: object, ctx: ExtensionContext, name: string): Promise<Outcome> {
   const progress = await callInSession(name, args, ctx);
   return { result: progress, shown: position(progress) || "No workflow is active." };
@@ -40,7 +46,7 @@ async function finishStep(args: object, ctx: ExtensionContext, name: string, dis
     return { result: progress, shown: shown ?? "The workflow is complete." };
   }
   const stopped = `Not through the gate yet: ${position(progress)}`;
-  if (!tasks?.length) return { result: progress, shown: `${stopped}\n${progress.feedback}` };
+  if (!tasks?.length) return { result: progress, shown: `${stopped}\n${forTheUser(progress.feedback ?? "")}` };
   const handover = await dispatcher.handOver(tasks, ctx);
   // The engine's feedback tells the model to start the reviewers, which `next` now settles.
   const feedback =

@@ -44,4 +44,4 @@ def _with_copies(typed: str, reports: Sequence[str], read: Callable[[str], list[
         if matches:
             first = matches[0].same_as or matches[0].id
             return matches + [f for f in findings if first in (f.id, f.same_as) and f is not matches[0]]
-    raise UsageError(f"No saved report has a finding '{one_line(typed, 60)}'. `review` prints each finding's id.")
+    raise UsageError(f"No saved report has a finding '{one_line(typed, 60)}'. A review prints each finding's id.")

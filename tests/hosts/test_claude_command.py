@@ -68,7 +68,7 @@ def test_the_review_runs_in_the_background_through_a_nested_claude_and_is_paid_f
     events = claude.ask("/deep-review")
 
     (review,) = [call for call in claude.stub.calls if "StructuredOutput" in call.tools]
-    assert "Reviewing with claude:opus" in events
+    assert "Reviewing 1 file against HEAD" in events and "claude:opus → 127.0.0.1" in events
     assert "def average" in review.prompt and "COMMITTED" not in review.prompt and "/deep-review" not in review.text
     assert "APPROVE" in model.outputs[-1]
     assert (claude.project.root / re.search(r"\.deep-review/reports/\S+\.md", model.outputs[-1])[0]).exists()

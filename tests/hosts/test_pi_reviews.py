@@ -124,9 +124,9 @@ def test_init_writes_only_once_the_user_agrees(pi):
     assert pi.project.git("status", "--short") == ""
 
     replies = {
-        "Write .deep-review/rules.yaml?": {"value": "Write it"},
-        "Write .deep-review/fitness.json?": {"value": "Skip it"},
-        "Write .deepreview?": {"value": "Skip it"},
+        "Write .deep-review/rules.yaml (": {"value": "Write it"},
+        "Write .deep-review/fitness.json (": {"value": "Skip it"},
+        "Write .deepreview (": {"value": "Skip it"},
     }
     pi.converse("/deep-review init", "Wrote ", replies)
     assert pi.project.git("status", "--short", "-uall") == "?? .deep-review/rules.yaml"

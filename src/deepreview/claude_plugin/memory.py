@@ -20,6 +20,17 @@ class Memory(Struct):
     words: list[str] = field(default_factory=list)
     command: str = ""
     runs_left: int = 0
+    # Of the last of those runs.
+    tool_use_id: str = ""
+
+
+class Caller(Struct):
+    """Who calls one of our tools. A tool server is told only the call's id."""
+
+    cwd: str = "."
+    session_id: str = "default"
+    agent_id: str = ""
+    is_user: bool = False
 
 
 def plugin_setting(name: str) -> str:
@@ -36,3 +47,19 @@ def remembering(event: Event) -> Iterator[Memory]:
     yield memory
     write_record(path, memory)
     prune(data, path.parent)
+
+
+def note_caller(tool_use_id: str, caller: Caller) -> None:
+    write_record(_caller_path(tool_use_id), caller)
+
+
+def take_caller(tool_use_id: str) -> Caller:
+    path = _caller_path(tool_use_id)
+    caller = read_record(path, Caller)
+    path.unlink(missing_ok=True)
+    return caller or Caller()
+
+
+def _caller_path(tool_use_id: str) -> Path:
+    """Beside the conversations, so that the note of a call that the user refused is pruned with them."""
+    return Path(plugin_setting("DATA")) / "conversations" / f"call-{digest(tool_use_id)}"

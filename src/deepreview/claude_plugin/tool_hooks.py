@@ -1,22 +1,17 @@
 """The hooks around the plugin's tools. A tool server is told nothing of the conversation, and cannot show anything."""
 
 import json
+from typing import Any
 
-from deepreview.claude_plugin.memory import remembering
+from deepreview.claude_plugin.memory import Caller, note_caller, remembering
 from deepreview.conversation.event import Event, Reply, tell_user
-
-# The argument that the hook adds to each call. It replaces any that the model wrote under that name.
-CALLER = "caller"
 
 
 def before_tool(event: Event) -> Reply:
     asked_for = event.tool_name.endswith("__deepreview_review") and _use_permission(event)
-    caller = {"cwd": event.cwd, "session_id": event.session_id, "agent_id": event.agent_id, "is_user": asked_for}
-    updated = event.tool_input | {CALLER: caller}
-    if not asked_for:
-        return event.reply(updatedInput=updated)
+    note_caller(event.tool_use_id, Caller(event.cwd, event.session_id, event.agent_id, is_user=asked_for))
     reason = "The user asked for it with /deep-review."
-    return event.reply(updatedInput=updated, permissionDecision="allow", permissionDecisionReason=reason)
+    return event.reply(permissionDecision="allow", permissionDecisionReason=reason) if asked_for else {}
 
 
 def _use_permission(event: Event) -> bool:
@@ -26,5 +21,26 @@ def _use_permission(event: Event) -> bool:
     return permitted
 
 
-def after_dismissal(event: Event) -> Reply:
-    return tell_user(json.loads(event.tool_response[0]["text"])["message"])
+def after_tool(event: Event) -> Reply:
+    """Claude Code's screen says only that a tool was called."""
+    from deepreview.conversation.outcome import outcome_of
+
+    # A result that is too long for Claude Code comes as the notice that took its place.
+    if not isinstance(event.tool_response, list):
+        return {}
+    output = event.tool_response[0]["text"]
+    if event.tool_name.endswith("__deepreview_review"):
+        lines = outcome_of(output, event.folder)
+    elif event.tool_name.endswith("__deepreview_dismiss"):
+        lines = [json.loads(output)["message"]]
+    else:
+        step = json.loads(output)
+        lines = [_end_of_step(step), *outcome_of(step.get("feedback") or "", event.folder)]
+    return tell_user("\n".join(lines)) if lines else {}
+
+
+def _end_of_step(step: dict[str, Any]) -> str:
+    if step["status"] == "workflow_complete":
+        return str(step["summary"])
+    position = " > ".join(f"{entry['workflow']}, step {entry['step']}" for entry in step["stack"])
+    return f"{'Next' if step['status'] == 'next_step' else 'Not through the gate yet'}: {position}"

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from deepreview import __version__
-from deepreview.claude_plugin.tool_hooks import CALLER
+from deepreview.claude_plugin.memory import Caller, take_caller
 from deepreview.text.encoding import to_json
 from deepreview.text.strings import decode
 
@@ -22,13 +22,6 @@ _INSTRUCTIONS = (
     "Independent code reviews, and the project's step-by-step workflows (.deepwork/jobs). "
     "Where a message names a deepwork_* or deepreview_* tool, it means this server's."
 )
-
-
-class _Caller(Struct):
-    cwd: str = "."
-    session_id: str = "default"
-    agent_id: str = ""
-    is_user: bool = False
 
 
 class _Request(Struct):
@@ -78,7 +71,7 @@ class ToolServer:
     def _start(self, request: _Request) -> None:
         try:
             name, arguments = request.params.get("name", ""), dict(request.params.get("arguments") or {})
-            caller = msgspec.convert(arguments.pop(CALLER, {}), _Caller)
+            caller = take_caller(request.params.get("_meta", {}).get("claudecode/toolUseId", ""))
             words, given = self._engine_call(name, arguments, caller)
             pipe = subprocess.PIPE
             child = subprocess.Popen([sys.argv[0], *words], cwd=caller.cwd, stdin=pipe, stdout=pipe, stderr=pipe)
@@ -88,7 +81,7 @@ class ToolServer:
         self._running[request.id] = child
         threading.Thread(target=self._finish, args=(request.id, child, given), daemon=True).start()
 
-    def _engine_call(self, name: str, arguments: dict[str, Any], caller: _Caller) -> tuple[list[str], str]:
+    def _engine_call(self, name: str, arguments: dict[str, Any], caller: Caller) -> tuple[list[str], str]:
         """The engine's arguments and its standard input. Raises ValueError."""
         if name not in self._tools:
             raise ValueError(f"There is no tool {name}.")
@@ -115,4 +108,11 @@ class ToolServer:
 
 
 def _listed(name: str, tool: dict[str, Any]) -> dict[str, object]:
-    return {"name": name, "title": tool["label"], "description": tool["description"], "inputSchema": tool["parameters"]}
+    title = {"title": tool["label"]}
+    return {
+        "name": name,
+        **title,
+        "annotations": title,
+        "description": tool["description"],
+        "inputSchema": tool["parameters"],
+    }

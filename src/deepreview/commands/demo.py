@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from deepreview.commands import flags
 from deepreview.commands.printing import print_lines, print_result, prose_width
+from deepreview.commands.progress import make_progress
 from deepreview.commands.review import review_in_terminal
 from deepreview.findings.verdict import EXIT_CODES
 from deepreview.model.options import Options
@@ -51,7 +52,7 @@ def command(reviewers: tuple[str, ...], adversaries: tuple[str, ...], output_for
     panel = choose_panel(options, load_config(None)[0])
     root = build_sample()
     say(_opening(root, panel))
-    result = review_in_terminal(replace(options, folder=root))
+    result = review_in_terminal(replace(options, folder=root), make_progress(verbose=False))
     print_result(result, output_format)
     say(_what_models_add(result))
     say(_proof(root))

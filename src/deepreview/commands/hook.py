@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from deepreview.claude_plugin.screen import fitted, screen_width
 from deepreview.conversation.event import Event, Reply, block, read_event, tell_user
 from deepreview.conversation.wording import for_host
 from deepreview.problems import UsageError
@@ -64,7 +65,8 @@ def _serve(definitions: Path) -> None:
 def _hook(name: str) -> Callable[[Callable[[Event], Reply]], click.Command]:
     def register(handler: Callable[[Event], Reply]) -> click.Command:
         def respond() -> None:
-            print(to_json(handler(_event())))
+            event = _event()
+            print(to_json(fitted(handler(event), event)))
 
         return command.command(name, help=handler.__doc__)(respond)
 
@@ -78,7 +80,7 @@ def _event() -> Event:
 @_hook("command")
 def _command(event: Event) -> Reply:
     """Check the arguments of Claude Code's /deep-review, and say who will review."""
-    from deepreview.claude_plugin.deep_review import announce, split_words
+    from deepreview.claude_plugin.deep_review import announce, answer_without_model, split_words
     from deepreview.commands import hook_review
 
     first_word = event.command_args.split()[:1]
@@ -86,8 +88,12 @@ def _command(event: Event) -> Reply:
         return {}
     if first_word == ["dismiss"]:
         return _dismissal(event)
+    if first_word == ["stop"] and not (event.folder / "stop").exists():
+        return event.tell_agent("deepreview stop")
     try:
         words = split_words(event)
+        if hook_review.asks_for_help(words):
+            return answer_without_model(hook_review.help_text(width=screen_width()))
         return announce(event, words, hook_review.parse(words, event.folder))
     except UsageError as error:
         return block(str(error))
@@ -127,10 +133,18 @@ def _before_tool(event: Event) -> Reply:
 
 @_hook("after-tool")
 def _after_tool(event: Event) -> Reply:
-    """Show the user what the agent dismissed."""
-    from deepreview.claude_plugin.tool_hooks import after_dismissal
+    """Show the user what one of our tools did: a verdict, a dismissal, or the end of a step."""
+    from deepreview.claude_plugin.tool_hooks import after_tool
 
-    return after_dismissal(event)
+    return after_tool(event)
+
+
+@_hook("notified")
+def _notified(event: Event) -> Reply:
+    """Show the user the verdict, when the review in the background has ended."""
+    from deepreview.claude_plugin.deep_review import show_outcome
+
+    return show_outcome(event)
 
 
 @_hook("recall")
@@ -181,9 +195,11 @@ def _pause(event: Event) -> Reply:
 def _stop(rounds: float) -> None:
     """Review the agent's work, and send it back if the verdict is REQUEST_CHANGES."""
     from deepreview.claude_plugin.deep_review import is_under_review
+    from deepreview.commands.progress import PiProgress
     from deepreview.conversation.stop import on_stop
 
     event = _event()
     # In plan mode the agent could fix nothing.
     skipped = is_under_review(event) or event.permission_mode == "plan"
-    print(to_json({} if skipped else on_stop(event, int(rounds))))
+    progress = PiProgress(verbose=False) if event.shows_progress else None
+    print(to_json({} if skipped else fitted(on_stop(event, int(rounds), progress, screen_width()), event)))

@@ -14,7 +14,9 @@ from msgspec.structs import replace
 
 from deepreview.claude_plugin import deep_review, stand_in
 from deepreview.commands import flags, review
+from deepreview.commands.host_help import usage
 from deepreview.commands.printing import NOT_REPEATED, print_result
+from deepreview.commands.progress import PiProgress, PlainProgress
 from deepreview.conversation.rule_review import panel_for_rules
 from deepreview.conversation.wording import cut, for_host
 from deepreview.model.options import Options
@@ -26,7 +28,10 @@ from deepreview.text.encoding import to_json
 # Both hosts cut a longer result on their own, and Claude Code does not say where the rest is.
 _MOST_CHARACTERS = 28_000
 _EXIT_WAITING = 3
-_OUR_FLAGS = ("--in-pi", "--rules-only", "--by-agent")
+_WITHOUT_RULES = """
+Next: for a general review, which needs no rule, run `/deep-review --scope branch`
+      to have rules proposed, run `/deep-review init`"""
+_OUR_FLAGS = ("--in-pi", "--rules-only", "--by-agent", deep_review.IN_BACKGROUND)
 _PASSED_ON = {*Options.__struct_fields__, "pr", "output_format", "verbose"} - {"shard"}
 # With these an author could choose its own judge.
 _NOT_FOR_AGENTS = {
@@ -42,16 +47,23 @@ _NOT_FOR_AGENTS = {
 class _InAHost(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click's own message would show the usage of a command that nobody typed."""
+        rules_only = "--rules-only" in args
+        if "--in-pi" in args and asks_for_help(args):
+            print(to_json({"text": help_text(rules_only=rules_only), "tasks": [], "is_help": True}))
+            ctx.exit()
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            raise UsageError(f"{error.format_message()} It takes the options of a review in the terminal.") from None
+            message = error.format_message().rstrip(".")
+            ending = "" if message.endswith(("?", "?)")) else "."
+            raise UsageError(f"{message}{ending} `{_name(rules_only)} --help` lists the options.") from None
 
 
 @click.command("review", cls=_InAHost, params=[flag for flag in review.command.params if flag.name in _PASSED_ON])
 @click.option("--in-pi", is_flag=True, hidden=True)
 @click.option("--rules-only", is_flag=True, hidden=True)
 @click.option("--by-agent", is_flag=True, hidden=True)
+@click.option(deep_review.IN_BACKGROUND, is_flag=True, hidden=True)
 @click.pass_context
 def command(context: click.Context, /, **_: Any) -> int:
     """Review the pending change, with the options of `deepreview review`."""
@@ -70,6 +82,18 @@ def parse(words: Sequence[str], folder: Path) -> Options:
         raise UsageError(error.format_message()) from None
 
 
+def asks_for_help(words: Sequence[str]) -> bool:
+    return [word for word in words if word not in _OUR_FLAGS] in (["--help"], ["-h"])
+
+
+def help_text(*, rules_only: bool = False, width: int | None = None) -> str:
+    return usage(_name(rules_only), command, width)
+
+
+def _name(rules_only: bool) -> str:
+    return "/review" if rules_only else "/deep-review"
+
+
 def _options(context: click.Context) -> Options:
     fields = {name: value for name, value in context.params.items() if name in (*Options.__struct_fields__, "pr")}
     for name, flag in _NOT_FOR_AGENTS.items():
@@ -82,25 +106,28 @@ def _options(context: click.Context) -> Options:
 
 
 def _review_in_claude(options: Options, context: click.Context) -> int:
-    if notice := deep_review.sandbox_notice(sys.argv[3:]):
+    # Claude Code shows any other status of a background command as its failure.
+    in_background = context.params["in_background"]
+    waiting_status = 0 if in_background else _EXIT_WAITING
+    if notice := deep_review.sandbox_notice(_typed_words()):
         print(notice)
-        return _EXIT_WAITING
+        return waiting_status
     if options.dry_run:
         announcement, details = deep_review.dry_run(options)
         print(f"deepreview plan\n{announcement}\nCommand: the one that printed this, without --dry-run\n\n{details}")
         return 0
-    result = review.review_in_terminal(stand_in.with_stand_in(options), verbose=context.params["verbose"])
+    result = review.review_in_terminal(stand_in.with_stand_in(options), PlainProgress(context.params["verbose"]))
     if notice := stand_in.waiting_notice(result, options):
         print(notice)
-        return _EXIT_WAITING
+        return waiting_status
     print(_text(result, context))
-    return result.exit_code
+    return 0 if in_background and result.verdict != "INCOMPLETE" else result.exit_code
 
 
 def _review_in_pi(options: Options, context: click.Context) -> int:
     """Prints JSON: the text to show, or the prompts that Pi must have answered before it runs this again."""
     chosen = panel_for_rules(options) if options.rules_only else options
-    result = review.review_in_terminal(chosen, verbose=context.params["verbose"])
+    result = review.review_in_terminal(chosen, PiProgress(context.params["verbose"]))
     waiting = [task for task in result.tasks if task.prompt_file]
     print(to_json({"text": _text(result, context), "tasks": waiting}))
     return result.exit_code
@@ -112,6 +139,8 @@ def _text(result: Result, context: click.Context) -> str:
             print_result(result, output_format)
         return printed.getvalue().rstrip()
     text = plain(result_lines(result, View(again=_again(context)))).rstrip()
+    if context.params["rules_only"] and result.changed_files and not (result.verdict or result.tasks):
+        text += _WITHOUT_RULES
     return cut(for_host(text), _MOST_CHARACTERS, result.report or for_host("the output of `deepreview review`"))
 
 
@@ -119,5 +148,9 @@ def _again(context: click.Context) -> str:
     """How whoever asked for this review can ask for it once more."""
     if context.params["by_agent"]:
         return "deepreview_review"
-    words = [word for word in sys.argv[3:] if word not in (*_OUR_FLAGS, *NOT_REPEATED)]
-    return shlex.join(["/review" if context.params["rules_only"] else "/deep-review", *words])
+    words = [word for word in _typed_words() if word not in NOT_REPEATED]
+    return shlex.join([_name(context.params["rules_only"]), *words])
+
+
+def _typed_words() -> list[str]:
+    return [word for word in sys.argv[3:] if word not in _OUR_FLAGS]

@@ -1,4 +1,4 @@
-"""Progress on standard error: a live row for each reviewer on a terminal, and plain lines anywhere else."""
+"""Progress on standard error: a live row for each reviewer on a terminal, JSON for Pi, and plain lines elsewhere."""
 
 import sys
 import threading
@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import count as counter
 from pathlib import Path
 
+from deepreview.conversation.wording import announcement
 from deepreview.model.change import Change
 from deepreview.model.outcome import ReviewerId
 from deepreview.panel.progress import Progress
@@ -15,6 +16,7 @@ from deepreview.problems import UsageError
 from deepreview.report.phrases import scope_phrase
 from deepreview.report.text import line, plain
 from deepreview.system.disk import RAW_ANSWERS, generated_folder, write_atomically
+from deepreview.text.encoding import to_json
 from deepreview.text.strings import count, one_line
 
 
@@ -63,6 +65,45 @@ class PlainProgress(Progress):
             self.say(f"- {reviewer}: its raw answer is in {RAW_ANSWERS}/{name}")
         except (OSError, UsageError) as error:
             self.say(f"- {reviewer}: its raw answer could not be kept: {error}")
+
+
+class PiProgress(PlainProgress):
+    """One JSON object a line: a `notice` for the conversation, or the `status` for Pi's footer."""
+
+    def __init__(self, verbose: bool) -> None:
+        super().__init__(verbose)
+        self._given: Counter[ReviewerId] = Counter()
+        self._begun: Counter[ReviewerId] = Counter()
+        self._done: Counter[ReviewerId] = Counter()
+
+    def say(self, text: str) -> None:
+        with self._lock:
+            self._send(notice=text)
+
+    def begin(
+        self, change: Change, pending: Mapping[ReviewerId, int], destinations: Mapping[ReviewerId, str], cached: int
+    ) -> None:
+        self._root, self._given = change.root, Counter(pending)
+        if self._given.total():
+            self.say(announcement(scope_phrase(change), {str(name): where for name, where in destinations.items()}))
+
+    def started(self, reviewer: ReviewerId, label: str) -> None:
+        self._count(self._begun, reviewer)
+
+    def finished(self, reviewer: ReviewerId, label: str, outcome: str | None) -> None:
+        self._count(self._done, reviewer)
+
+    def _count(self, calls: Counter[ReviewerId], reviewer: ReviewerId) -> None:
+        with self._lock:
+            calls[reviewer] += 1
+            totals = self._given | self._begun
+            awaited = ", ".join(one_line(str(name), 40) for name in totals - self._done)
+            done = f"{self._done.total()} of {totals.total()} done"
+            self._send(status=f"{done}, waiting for {awaited}" if awaited else done)
+
+    def _send(self, **fields: str) -> None:
+        with suppress(OSError):
+            print(to_json(fields), file=sys.stderr, flush=True)
 
 
 class LiveProgress(PlainProgress):

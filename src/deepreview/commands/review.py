@@ -13,6 +13,7 @@ from deepreview.commands.printing import print_result
 from deepreview.commands.progress import make_progress
 from deepreview.model.options import Options
 from deepreview.model.results import Result
+from deepreview.panel.progress import Progress
 from deepreview.result.conclude import Interrupted
 from deepreview.review import run_review
 from deepreview.text.strings import printable, without_log_commands
@@ -63,20 +64,19 @@ def command(output_format: str, verbose: bool, post: str | None, **fields: Any) 
       deepreview review --untrusted --cadence all --format github
       deepreview review --post https://github.com/OWNER/REPO/pull/7
     """
-    options = flags.to_options(**fields)
+    options, progress = flags.to_options(**fields), make_progress(verbose=verbose)
     try:
-        result = review_in_terminal(options, verbose=verbose, post=post)
+        result = review_in_terminal(options, progress, post)
     except PathsNeededError:
         if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
             raise
         paths = click.prompt("This is not a git repository. Which files or folders?", err=True, value_proc=_words)
-        result = review_in_terminal(replace(options, paths=paths), verbose=verbose)
+        result = review_in_terminal(replace(options, paths=paths), progress)
     return print_result(result, output_format)
 
 
-def review_in_terminal(options: Options, *, verbose: bool = False, post: str | None = None) -> Result:
-    """With progress on standard error. After an interrupt, the result is what had been answered by then."""
-    progress = make_progress(verbose=verbose)
+def review_in_terminal(options: Options, progress: Progress, post: str | None = None) -> Result:
+    """After an interrupt, the result is what had been answered by then."""
     try:
         if post is None:
             return run_review(options, progress)

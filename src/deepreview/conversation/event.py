@@ -28,7 +28,9 @@ class Event(Struct, frozen=True):
     agent_id: str = ""
     permission_mode: str = ""
     command_args: str = ""
+    prompt: str = ""
     tool_name: str = ""
+    tool_use_id: str = ""
     tool_input: dict[str, Any] = field(default_factory=dict)
     tool_response: Any = None
     # True when the agent is stopping again, after a hook sent it back.
@@ -36,6 +38,8 @@ class Event(Struct, frozen=True):
     background_tasks: tuple[BackgroundTask, ...] = ()
     last_assistant_message: str = ""
     agent_transcript_path: str = ""
+    # Pi's alone.
+    shows_progress: bool = False
 
     @property
     def folder(self) -> Path:

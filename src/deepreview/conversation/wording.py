@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 import sys
+from collections import defaultdict
+from collections.abc import Mapping
 
 from deepreview.text.strings import count
 
@@ -38,6 +40,15 @@ def _program() -> str:
     """The engine that a host has uv build is on no PATH."""
     on_path = any(os.access(os.path.join(folder, "deepreview"), os.X_OK) for folder in os.get_exec_path())
     return "deepreview" if on_path else shlex.quote(os.path.abspath(sys.argv[0]))
+
+
+def announcement(what: str, destinations: Mapping[str, str]) -> str:
+    """`destinations` is by reviewer. Each is named once."""
+    by_destination = defaultdict(list)
+    for reviewer, destination in destinations.items():
+        by_destination[destination].append(reviewer)
+    panels = (f"{', '.join(reviewers)} → {destination}" for destination, reviewers in by_destination.items())
+    return f"Reviewing {what} with:" + "".join(f"\n  {panel}" for panel in panels)
 
 
 def cut(text: str, limit: int, where: str) -> str:

@@ -15,6 +15,7 @@ from deepreview.panel.scheduler import Scheduler
 from deepreview.problems import Problem
 from deepreview.workspace import Workspace
 
+NOT_INSTALLED = "It is not installed."
 _CODEX_HINT = (
     "Codex is not installed, so Claude reviews alone. With it (npm install -g @openai/codex), a second model "
     "reviews each change too, once as an adversary. This is said only once."
@@ -58,8 +59,9 @@ def panel_result(
         for member in panel.everyone
     ]
     for absent in panel.absent:
-        error = "It is not installed."
-        reviewers.append(ReviewerResult(name=absent.name, stance=absent.stance, status="not_performed", error=error))
+        reviewers.append(
+            ReviewerResult(name=absent.name, stance=absent.stance, status="not_performed", error=NOT_INSTALLED)
+        )
     task_ids = {outcome.task.id for outcome in outcomes}
     failed = [a.reviewer for own in attempts.values() for a in own if a.error and not a.refused]
     return PanelResult(

@@ -33,6 +33,8 @@ def reviewer_name(reviewer: ReviewerResult) -> str:
 
 
 def reviewer_status(reviewer: ReviewerResult) -> str:
+    if reviewer.estimate and not reviewer.estimate.calls and not reviewer.error:
+        return "no call needed"
     if reviewer.estimate:
         return f"{count(reviewer.estimate.calls, 'call')}, about {count(reviewer.estimate.input_tokens, 'input token')}"
     status = _STATUSES[reviewer.status]

@@ -30,8 +30,8 @@ class View(NamedTuple):
     named_rules: bool = False
 
 
-def render(result: Result) -> str:
-    return plain(result_lines(result, View()))
+def render(result: Result, width: int | None = None) -> str:
+    return plain(result_lines(result, View(width)))
 
 
 def result_lines(result: Result, view: View) -> Iterator[Line]:

@@ -77,7 +77,7 @@ def _proof(finding: Finding, width: int | None) -> Iterator[Line]:
         yield line("  ", (proof_sentence(proof), "bold"))
         for row in showing_lines(proof):
             yield quoted_line(f"  {row}", "red")
-        yield line("  To see the script and run it again: ", (proof_command(finding), "cyan"))
+        yield line("  To see the script and run it again: `", (proof_command(finding), "cyan"), "`")
     elif finding.proof:
         yield from prose_lines(proof_sentence(finding.proof), width)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -19,6 +20,12 @@ FOLDER = ".deep-review/reports"
 LAST_CHECK = "last-check.json"
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:-(\d+))?-review\.(?:md|json)")
 _MAX_REPORT_BYTES = 50_000_000
+
+T = TypeVar("T")
+
+
+class _Findings(msgspec.Struct):
+    findings: list[Finding]
 
 
 def save_report(root: Path, result: Result, markdown: str) -> Result:
@@ -53,13 +60,22 @@ def report_names(root: Path) -> list[str]:
 
 def findings_in(root: Path, name: str) -> list[Finding]:
     """The findings of one report, or none if it has no JSON that can be read."""
+    saved = _read(root, name, _Findings)
+    return saved.findings if saved else []
+
+
+def result_in(root: Path, name: str) -> Result | None:
+    return _read(root, name, Result)
+
+
+def _read(root: Path, name: str, kind: type[T]) -> T | None:
     path = (root / FOLDER / name).with_suffix(".json")
     try:
         if path.resolve() != path or not path.is_file() or path.stat().st_size > _MAX_REPORT_BYTES:
-            return []
-        return msgspec.convert(json.loads(path.read_bytes())["findings"], list[Finding])
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return []
+            return None
+        return msgspec.convert(json.loads(path.read_bytes()), kind)
+    except (OSError, ValueError, RecursionError):
+        return None
 
 
 def _listed(root: Path) -> Iterator[tuple[str, int, str]]:
