@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.sandbox import AVERAGE, claim, rule_yaml
+from support.sandbox import AVERAGE, GUARDED_AVERAGE, claim, rule_yaml
 
 
 class Hooks:
@@ -44,6 +44,23 @@ def test_the_rounds_are_bounded_and_a_later_question_starts_no_more(hooks):
     assert "decision" not in last and "REQUEST_CHANGES after 2 rounds" in last["systemMessage"]
     assert hooks.turn({}) == {} and len(hooks.reviewer.prompts) == 1
     assert "round 1 of 2" in hooks.turn({"more.py": "x = 1\n"})["reason"]
+
+
+@pytest.mark.parametrize("earlier_work", ["commit", "write"])
+def test_an_edit_that_breaks_a_line_of_the_users_earlier_work_is_sent_back(hooks, earlier_work):
+    getattr(hooks.project, earlier_work)({"stats.py": GUARDED_AVERAGE})
+    assert claim()["title"] in hooks.turn({"stats.py": AVERAGE})["reason"]
+    hooks.reviewer.answers(resolved=[])
+    hooks.project.write({"stats.py": "import math\n" + AVERAGE})
+    assert claim()["title"] in hooks.stop(again=True)["reason"]
+
+
+def test_an_open_finding_of_the_users_own_does_not_send_the_agent_back(hooks):
+    hooks.project.write({"stats.py": AVERAGE})
+    hooks.project.review()
+    hooks.reviewer.answers(resolved=[])
+    reply = hooks.turn({"stats.py": "import math\n" + AVERAGE})
+    assert "decision" not in reply and "Not covered: 1 open finding" in reply["systemMessage"]
 
 
 def test_one_limit_covers_all_rounds_of_a_stop(hooks):

@@ -1,6 +1,6 @@
 import pytest
 
-from support.sandbox import AVERAGE, claim, rule_yaml
+from support.sandbox import AVERAGE, GUARDED_AVERAGE, claim, rule_yaml
 
 ONLY = ("--rule", "style")
 
@@ -25,6 +25,18 @@ def test_silence_erases_nothing_and_is_not_paid_for_twice(repo, faulted):
         assert (result["verdict"], result["usage"]["calls"]) == ("REQUEST_CHANGES", calls)
     assert identifier in reviewer.prompts[-1]
     assert len(repo.json("plan")["tasks"]) == 1
+
+
+@pytest.mark.parametrize("first", [(), ("--scope", "pending"), ("--base", "earlier")])
+def test_a_finding_that_an_edit_causes_in_earlier_work_counts_against_that_work_as_the_base(repo, first):
+    repo.commit({"stats.py": GUARDED_AVERAGE})
+    repo.git("branch", "earlier")
+    repo.write({"stats.py": AVERAGE})
+    reviewer = repo.reviewer(claim("critical"), resolved=[])
+    for arguments in (first, ("--base", "earlier"), (), ("--base", "earlier")):
+        assert repo.review(reviewer, *arguments)["verdict"] == "REQUEST_CHANGES"
+    repo.git("branch", "--force", "main", "earlier")
+    assert repo.review(reviewer)["verdict"] == "REQUEST_CHANGES"
 
 
 def test_a_milder_rewording_is_the_same_finding(repo, faulted):

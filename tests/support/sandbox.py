@@ -12,6 +12,7 @@ DEEPREVIEW = Path(sys.executable).parent / "deepreview"
 BASIC_PROGRAMS = ["git", "sh", "bash", "env", "cat", "sleep", "grep", "sed", "touch", "mktemp", "dirname", "uname"]
 
 AVERAGE = "def average(scores):\n    total = sum(scores)\n    return total / len(scores)\n"
+GUARDED_AVERAGE = AVERAGE.replace("    total =", "    if not scores:\n        return 0\n    total =")
 
 
 def rule_yaml(name="style", include="**/*.py", exclude=(), lifecycle=None, **review):

@@ -14,6 +14,7 @@ from deepreview.model.events import FileSides, Sighting
 
 _MARKS = 16
 _MAX_ABOUT = 50
+_MAX_BASES = 8
 
 
 def locate(history: History, view: View, today: Today) -> Claim:
@@ -118,20 +119,24 @@ def work_remains(sighting: Sighting, claim: Claim, view: View) -> bool:
         return True
     for position, sides in enumerate(sighting.about):
         file = view.changed(sides.path)
-        if file and not _is_merged(sides, sighting.marks if position == 0 else (), file):
+        if file and not _is_merged(sides, sighting if position == 0 else None, file):
             return True
         if file is None and _is_now_ignored(sides.path, view):
             return True
     return view.changed(sighting.about[0].path) is None and moved_work(sighting, view) is not None
 
 
-def _is_merged(then: FileSides, marks: Sequence[str], file: FileChange) -> bool:
+def _is_merged(then: FileSides, sighting: Sighting | None, file: FileChange) -> bool:
+    """`sighting` is given for its first file, of which it knows more than the digests."""
     at_base = digest_of(file.old)
     if at_base == then.old:
         return False
     if at_base == then.new:
         return True
-    added = {mark for mark in marks if mark.startswith("+")}
+    # An edit can break lines that are in its base, as by taking away their guard.
+    if sighting is None or at_base in sighting.other_bases:
+        return False
+    added = {mark for mark in sighting.marks if mark.startswith("+")}
     return 2 * len(added & {mark_of("+", line) for line in file.old_lines}) > len(added) > 0
 
 
@@ -157,8 +162,10 @@ def describe_work(sighting: Sighting, claim: Claim, files: Sequence[FileChange],
     first = on_branch(about[0])
     view = today.branch if today.branch.changed(first.path) is first else today.run
     places, line = view.marks(first), (claim.line if own else None) or 0
+    bases = dict.fromkeys([digest_of(about[0].old), *sighting.other_bases])
     return replace(
         sighting,
+        other_bases=tuple(base for base in bases if base != digest_of(first.old))[:_MAX_BASES],
         about=tuple(sides_of(on_branch(file)) for file in about[:_MAX_ABOUT]),
         about_more=len(about) > _MAX_ABOUT or (sighting.about_more and not stands_alone),
         marks=tuple(nsmallest(_MARKS, places, key=lambda mark: abs(places[mark] - line))),

@@ -34,6 +34,8 @@ class Sighting(Struct, frozen=True, kw_only=True, omit_defaults=True):
     about_more: bool = False
     # Digests of the changed lines that are nearest to it.
     marks: tuple[str, ...] = ()
+    # Digests of its first file at each base, besides the branch's, against which a reviewer has reported it.
+    other_bases: tuple[str, ...] = ()
     branch: str | None = None
     branch_origin: str | None = None
     # The newest commit of the work, if that held the finding's code.
