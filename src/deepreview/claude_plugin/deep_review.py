@@ -17,8 +17,8 @@ from deepreview.conversation.event import Event, Reply, tell_user
 from deepreview.conversation.outcome import outcome_of
 from deepreview.conversation.wording import announcement, for_host
 from deepreview.model.options import Options
+from deepreview.model.outcome import HOST
 from deepreview.model.results import ReviewerResult
-from deepreview.panel.choose import HOST
 from deepreview.problems import UsageError
 from deepreview.report.phrases import reviewer_name, scope_phrase
 from deepreview.report.text import render

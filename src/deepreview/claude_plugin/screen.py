@@ -8,7 +8,7 @@ import click
 from deepreview.conversation.event import Event, Reply
 
 # Claude Code indents what a hook says.
-_MARGIN = 6
+_MARGIN = 10
 _NARROWEST, _WIDEST = 40, 120
 _COLOURS = {
     "APPROVE": "green",

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from deepreview.change.collect import Project
 from deepreview.conversation.event import Event, Reply, block, tell_user
 from deepreview.model.options import Options
+from deepreview.model.outcome import HOST
 from deepreview.model.results import Result
-from deepreview.panel.choose import HOST, choose_panel, named_reviewers
+from deepreview.panel.choose import choose_panel, named_reviewers
 from deepreview.panel.host import submission, submit
 from deepreview.problems import UsageError
 from deepreview.reviewers.claude import Claude

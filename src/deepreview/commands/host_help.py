@@ -23,7 +23,8 @@ def usage(name: str, command: click.Command, width: int | None) -> str:
                 ("/deep-review init", "Propose rules and checks for this project."),
             ]
         )
-    records = {option.name: record for option in command.params if (record := option.get_help_record(context))}
+    options = [param for param in command.params if isinstance(param, click.Option)]
+    records = {option.name: record for option in options if (record := option.get_help_record(context))}
     records["scope"] = (records["scope"][0], _SCOPE)
     with formatter.section("Options"):
         formatter.write_dl(list(records.values()))

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from deepreview.change.collect import Project
 from deepreview.model.options import Options
-from deepreview.panel.choose import HOST
+from deepreview.model.outcome import HOST
 from deepreview.workflows.gate import has_panel
 from deepreview.workspace import read_config
 

@@ -7,6 +7,9 @@ from deepreview.model.results import ReviewerResult, TaskResult
 from deepreview.model.task import Task
 from deepreview.problems import Problem
 
+# The reviewer whose prompts are answered by the agent that runs us.
+HOST = "host"
+
 
 class ReviewerId(Struct, frozen=True):
     """A reviewer in a stance. `name` is its spec as typed."""

@@ -8,14 +8,13 @@ from msgspec import Struct
 
 from deepreview.findings.ids import reviewer_digest
 from deepreview.model.options import Options
-from deepreview.model.outcome import ReviewerId
+from deepreview.model.outcome import HOST, ReviewerId
 from deepreview.model.task import Task
 from deepreview.policy.config import ConfigFile
 from deepreview.problems import UsageError
 from deepreview.reviewers.protocol import Reviewer
 from deepreview.reviewers.registry import installed_programs, make_reviewer
 
-HOST = "host"
 PANEL_VARIABLE = "DEEPREVIEW_REVIEWERS"
 NO_REVIEWER = (
     "No reviewer was found, so the tasks that need a model were not done. Install Claude Code, Codex or Pi, or name "

@@ -172,4 +172,4 @@ def _passed(result: Result) -> list[str]:
 def _cost(result: Result) -> list[str]:
     if rows := phrases.section_rows(result):
         return [table(("Section of the prompts", "Characters", "Share"), rows)]
-    return [phrases.cost_phrase(result.usage) + "."] if result.tasks and not result.estimate else []
+    return [phrases.run_cost_phrase(result) + "."] if result.tasks and not result.estimate else []

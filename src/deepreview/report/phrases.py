@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from deepreview.model.answers import SEVERITIES, Usage
 from deepreview.model.change import Change
-from deepreview.model.outcome import ReviewerId
+from deepreview.model.outcome import HOST, ReviewerId
 from deepreview.model.results import Excerpt, Finding, Plan, PolicyEdit, Result, ReviewerResult, TaskResult
 from deepreview.report.distinct import Distinct, distinct_resolved, sections
 from deepreview.text.strings import count
@@ -42,7 +42,8 @@ def reviewer_status(reviewer: ReviewerResult) -> str:
         return f"{status}. {reviewer.error}"
     if reviewer.usage.calls:
         return f"{status}, {count(reviewer.usage.calls, 'call')} in {reviewer.seconds:.0f} s"
-    return "done, from the cache" if reviewer.status == "done" else status
+    # The host's answers always come through the cache, however new they are.
+    return "done, from the cache" if reviewer.status == "done" and reviewer.name != HOST else status
 
 
 def cost_phrase(usage: Usage) -> str:
@@ -52,6 +53,11 @@ def cost_phrase(usage: Usage) -> str:
     if usage.cost_usd is not None:
         parts.append(f"${usage.cost_usd:.2f} where reported")
     return ", ".join(parts)
+
+
+def run_cost_phrase(result: Result) -> str:
+    by_host = any(reviewer.name == HOST and reviewer.status == "done" for reviewer in result.reviewers)
+    return cost_phrase(result.usage) + (", without those of the host" if by_host else "")
 
 
 def age(finding: Finding) -> str:

@@ -152,7 +152,7 @@ def _unfinished(result: Result) -> Iterator[Line]:
 def _about_the_run(result: Result) -> Iterator[Line]:
     for reviewer in result.reviewers if result.tasks else ():
         yield from _reviewer(reviewer)
-    cost = f"; {phrases.cost_phrase(result.usage)}" if result.tasks and not result.estimate else ""
+    cost = f"; {phrases.run_cost_phrase(result)}" if result.tasks and not result.estimate else ""
     yield line((phrases.extent_phrase(result) + cost, "dim"))
     if result.report:
         yield line((f"Report: {result.report}", "dim"))

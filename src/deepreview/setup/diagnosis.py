@@ -8,7 +8,8 @@ from msgspec import Struct
 from deepreview.change.collect import Project
 from deepreview.model.answers import Stance
 from deepreview.model.options import Options
-from deepreview.panel.choose import HOST, Panel, choose_panel
+from deepreview.model.outcome import HOST
+from deepreview.panel.choose import Panel, choose_panel
 from deepreview.policy.config import ConfigFile, load_config
 from deepreview.problems import Problem, UsageError, has_error
 from deepreview.proof.sandboxes import sandbox_readiness
