@@ -39,6 +39,16 @@ def test_a_finding_that_an_edit_causes_in_earlier_work_counts_against_that_work_
     assert repo.review(reviewer)["verdict"] == "REQUEST_CHANGES"
 
 
+def test_it_still_counts_against_a_base_that_was_the_branchs_own_when_it_was_reported(repo):
+    repo.land({"stats.py": GUARDED_AVERAGE})
+    repo.write({"stats.py": AVERAGE})
+    reviewer = repo.reviewer(claim("critical"), resolved=[])
+    repo.review(reviewer)
+    repo.git("branch", "--force", "main", "HEAD~1")
+    repo.review(reviewer)
+    assert repo.review(reviewer, "--base", "HEAD")["verdict"] == "REQUEST_CHANGES"
+
+
 def test_a_milder_rewording_is_the_same_finding(repo, faulted):
     reviewer, identifier = faulted
     reviewer.answers(claim("note", title="Division by zero if scores is an empty list"))

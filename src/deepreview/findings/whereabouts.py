@@ -162,7 +162,8 @@ def describe_work(sighting: Sighting, claim: Claim, files: Sequence[FileChange],
     first = on_branch(about[0])
     view = today.branch if today.branch.changed(first.path) is first else today.run
     places, line = view.marks(first), (claim.line if own else None) or 0
-    bases = dict.fromkeys([digest_of(about[0].old), *sighting.other_bases])
+    last_base = [sides.old for sides in sighting.about[:1]]
+    bases = dict.fromkeys([digest_of(about[0].old), *last_base, *sighting.other_bases])
     return replace(
         sighting,
         other_bases=tuple(base for base in bases if base != digest_of(first.old))[:_MAX_BASES],
