@@ -1,5 +1,6 @@
 import pytest
 
+from deepreview.store.records import read_record, write_record
 from support.sandbox import AVERAGE, GUARDED_AVERAGE, claim, rule_yaml
 
 ONLY = ("--rule", "style")
@@ -47,6 +48,28 @@ def test_it_still_counts_against_a_base_that_was_the_branchs_own_when_it_was_rep
     repo.git("branch", "--force", "main", "HEAD~1")
     repo.review(reviewer)
     assert repo.review(reviewer, "--base", "HEAD")["verdict"] == "REQUEST_CHANGES"
+
+
+@pytest.mark.parametrize("reviewed_since", [False, True])
+def test_a_cached_answer_counts_against_its_base_though_the_ledger_lists_no_other_bases(repo, reviewed_since):
+    repo.commit({"stats.py": GUARDED_AVERAGE})
+    repo.write({"stats.py": AVERAGE})
+    reviewer = repo.reviewer(claim("critical"), resolved=[])
+    [finding] = repo.review(reviewer, "--base", "HEAD")["findings"]
+    if reviewed_since:
+        repo.review(reviewer)
+    [ledger] = repo.root.rglob("ledger")
+    for path in ledger.iterdir():
+        events = read_record(path, list[dict])
+        for event in events:
+            event.get("sighting", {}).pop("other_bases", None)
+        write_record(path, events)
+
+    result = repo.review(reviewer, "--base", "HEAD")
+    assert ([f["id"] for f in result["findings"]], result["usage"]["calls"]) == ([finding["id"]], 0)
+    files = set(ledger.iterdir())
+    assert repo.review(reviewer, "--base", "HEAD")["verdict"] == "REQUEST_CHANGES"
+    assert set(ledger.iterdir()) == files
 
 
 def test_a_milder_rewording_is_the_same_finding(repo, faulted):

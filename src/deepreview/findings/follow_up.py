@@ -13,7 +13,7 @@ from deepreview.findings.ids import own_id, unused_id
 from deepreview.findings.repeats import match_repeats
 from deepreview.findings.standing import RuleKey, Standing, code_is_there, rule_key
 from deepreview.findings.today import Today
-from deepreview.findings.whereabouts import describe_work
+from deepreview.findings.whereabouts import describe_work, with_base_of
 from deepreview.model.answers import Answer, Claim, worst
 from deepreview.model.change import FileChange
 from deepreview.model.events import Asked, Event, EventKind, Sighting
@@ -142,9 +142,9 @@ class EventWriter:
         history, task = standing.history, self._statement.task
         if repeat and self._is_overturned_policy(standing):
             return [event_of(history, "reopened", self._now)]
-        if not self._is_news(standing, repeat):
-            return []
         still_counts = repeat is not None and repeat.severity != "note"
+        if not self._is_news(standing, repeat):
+            return self._brought_into_scope(history) if still_counts and standing.status == "unseen" else []
         if history.id in reasons and not still_counts:
             return [resolution(history, self._today, self._asked.time, reasons[history.id], task.basis if task else "")]
         if is_shown and repeat is None and self._silence_ends(standing):
@@ -161,6 +161,11 @@ class EventWriter:
         if repeat and repeat.earlier_id:
             return False
         return standing.history.last_judged.time < self._asked.time
+
+    def _brought_into_scope(self, history: History) -> list[Event]:
+        """This run's cached answer reports it, though the ledger may not list the base that the answer was for."""
+        sighting = with_base_of(self._today.run, history.sighting)
+        return [replace(history.sightings[-1], sighting=replace(sighting, recorded=self._now))] if sighting else []
 
     def _is_overturned_policy(self, standing: Standing) -> bool:
         """It was resolved with no edit, under other instructions, and now those that raised it are back."""

@@ -140,6 +140,14 @@ def _is_merged(then: FileSides, sighting: Sighting | None, file: FileChange) -> 
     return 2 * len(added & {mark_of("+", line) for line in file.old_lines}) > len(added) > 0
 
 
+def with_base_of(view: View, sighting: Sighting) -> Sighting | None:
+    """The sighting, as reported against this view's base too. None if it knows that base already."""
+    file = view.changed(sighting.about[0].path) if sighting.about else None
+    if file is None or digest_of(file.old) in (sighting.about[0].old, *sighting.other_bases):
+        return None
+    return replace(sighting, other_bases=(digest_of(file.old), *sighting.other_bases)[:_MAX_BASES])
+
+
 def _is_now_ignored(path: str, view: View) -> bool:
     tree = view.change.tree
     return path not in tree and tree.blob(path) is not None
